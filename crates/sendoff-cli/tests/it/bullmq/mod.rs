@@ -1,0 +1,1 @@
+//! Our jobs, held to real BullMQ 5 and 6.

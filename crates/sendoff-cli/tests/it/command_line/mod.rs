@@ -1,0 +1,1 @@
+//! Flags, config and `sendoff migrate`.

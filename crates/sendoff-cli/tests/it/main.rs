@@ -1,0 +1,7 @@
+//! The `sendoff` binary against real servers and real BullMQ.
+#![allow(clippy::unwrap_used)]
+
+mod bullmq;
+mod command_line;
+mod existing_table;
+mod relay;

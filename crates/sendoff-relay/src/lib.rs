@@ -1,0 +1,6 @@
+//! The engine behind `sendoff relay`. ARCHITECTURE.md maps it.
+
+pub mod config;
+pub mod outbox;
+pub mod postgres;
+pub mod redis;
