@@ -1,1 +1,26 @@
+//! Private servers, real BullMQ clients and network faults for Sendoff's tests, demo and benchmark.
+//!
+//! Every server listens on a loopback port of its own, and ends with the value that started it, or
+//! with this process if that is killed first.
 
+mod bullmq;
+mod node;
+mod port;
+mod postgres;
+mod process;
+pub mod programs;
+mod proxy;
+mod redis;
+mod scratch;
+mod wait;
+mod watchdog;
+
+pub use bullmq::{BullMq, Job, Worker, WorkerBuilder, bullmq_eval};
+pub use node::{node, npm};
+pub use port::free_port;
+pub use postgres::{Postgres, PostgresBuilder};
+pub use process::Process;
+pub use programs::{PostgresBuild, RedisBuild, workspace_root};
+pub use proxy::Proxy;
+pub use redis::{Redis, RedisBuilder};
+pub use wait::{eventually, wait_until};

@@ -1,0 +1,4 @@
+//! The testbed's own promises, on which every other test rests.
+
+mod bullmq;
+mod servers;
