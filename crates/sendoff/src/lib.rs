@@ -1,1 +1,3 @@
+//! Send messages through a transactional outbox, inside your own PostgreSQL transaction.
 
+pub mod schema;

@@ -1,0 +1,133 @@
+//! Every statement here is simple or unnamed, because transaction poolers lose named ones.
+
+use tokio_postgres::Client;
+use tokio_postgres::error::SqlState;
+
+use super::{VERSION, sql_after};
+
+/// How a database's schema compares with [`VERSION`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Missing,
+    Behind {
+        version: i32,
+    },
+    /// This version, or a later one on which this version's relay still runs.
+    Current {
+        version: i32,
+    },
+    TooNew {
+        version: i32,
+    },
+}
+
+/// The version before and after. `from` is 0 for a new schema, and equals `to` if nothing was done.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Migrated {
+    pub from: i32,
+    pub to: i32,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the server is PostgreSQL {version}, and Sendoff needs 14 or later")]
+    OldServer { version: String },
+    #[error("the database's encoding is {encoding}, and Sendoff needs UTF8")]
+    Encoding { encoding: String },
+    #[error("the schema is at version {version}, too new for this Sendoff (version {VERSION})")]
+    TooNew { version: i32 },
+    #[error("PostgreSQL: {}", .0.as_db_error().map_or_else(|| .0.to_string(), |e| e.message().into()))]
+    Postgres(#[from] tokio_postgres::Error),
+}
+
+impl Error {
+    /// What to do about it, where that is known.
+    pub fn help(&self) -> Option<&'static str> {
+        match self {
+            Self::OldServer { .. } => Some("upgrade PostgreSQL"),
+            Self::Encoding { .. } => Some("use a database created with ENCODING 'UTF8'"),
+            Self::TooNew { .. } => Some("upgrade Sendoff"),
+            Self::Postgres(error) => match *error.code()? {
+                SqlState::INSUFFICIENT_PRIVILEGE => Some(
+                    "migrate as the owner of the schema sendoff; if there is none yet, an \
+                     administrator can run: create schema sendoff authorization <role>",
+                ),
+                SqlState::READ_ONLY_SQL_TRANSACTION => Some("connect to the primary server"),
+                SqlState::DUPLICATE_TABLE
+                | SqlState::DUPLICATE_OBJECT
+                | SqlState::DUPLICATE_FUNCTION => {
+                    Some("the schema sendoff holds objects that no migration recorded; move them")
+                }
+                _ => None,
+            },
+        }
+    }
+}
+
+/// Reads the schema's version, and changes nothing.
+pub async fn status(client: &Client) -> Result<Status, tokio_postgres::Error> {
+    // A query, unlike `to_regclass`, sees what was committed while this session waited for the lock.
+    let table = "select from pg_catalog.pg_tables \
+                 where schemaname = 'sendoff' and tablename = 'migrations'";
+    if client.query_typed(table, &[]).await?.is_empty() {
+        return Ok(Status::Missing);
+    }
+    let latest =
+        "select version, oldest_relay from sendoff.migrations order by version desc limit 1";
+    let Some(row) = client.query_typed(latest, &[]).await?.pop() else {
+        return Ok(Status::Missing);
+    };
+    let (version, oldest_relay): (i32, i32) = (row.try_get(0)?, row.try_get(1)?);
+    Ok(if version < VERSION {
+        Status::Behind { version }
+    } else if oldest_relay > VERSION {
+        Status::TooNew { version }
+    } else {
+        Status::Current { version }
+    })
+}
+
+/// Applies the missing migrations in one transaction. Any number of processes may call it at once.
+///
+/// Nothing else may use `client` meanwhile. If this future is dropped early, close the connection.
+pub async fn migrate(client: &Client) -> Result<Migrated, Error> {
+    check_server(client).await?;
+    let outcome = migrate_under_lock(client).await;
+    let ended = client.batch_execute(if outcome.is_ok() { "commit" } else { "rollback" }).await;
+    let migrated = outcome?;
+    ended?;
+    Ok(migrated)
+}
+
+async fn migrate_under_lock(client: &Client) -> Result<Migrated, Error> {
+    // Read committed, so that a waiter sees the winner's work. The time-out frees a frozen winner's lock.
+    // The lock's first key is the doorbell's, whose second keys are never negative.
+    let begin = "begin isolation level read committed;\
+                 set local search_path = pg_catalog, pg_temp;\
+                 set local idle_in_transaction_session_timeout = '30s';\
+                 select pg_advisory_xact_lock(1936027236, -1)";
+    client.batch_execute(begin).await?;
+    let from = match status(client).await? {
+        Status::Missing => 0,
+        Status::Behind { version } => version,
+        Status::Current { version } => return Ok(Migrated { from: version, to: version }),
+        Status::TooNew { version } => return Err(Error::TooNew { version }),
+    };
+    client.batch_execute(&sql_after(from)).await?;
+    Ok(Migrated { from, to: VERSION })
+}
+
+async fn check_server(client: &Client) -> Result<(), Error> {
+    let facts = "select current_setting('server_version_num')::integer, \
+                 current_setting('server_version'), current_setting('server_encoding')";
+    for row in client.query_typed(facts, &[]).await? {
+        if row.try_get::<_, i32>(0)? < 140_000 {
+            return Err(Error::OldServer { version: row.try_get(1)? });
+        }
+        let encoding: String = row.try_get(2)?;
+        if encoding != "UTF8" {
+            return Err(Error::Encoding { encoding });
+        }
+    }
+    Ok(())
+}
