@@ -1,1 +1,42 @@
-fn main() {}
+//! The project's chores, run as `cargo xtask <task>`.
+
+mod cargo;
+mod checks;
+mod demo;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about)]
+enum Task {
+    /// Kill a relay in mid-drain, and count what a real BullMQ worker ran
+    Demo(demo::Options),
+    /// Install what the tests need, then run every check and test
+    Test,
+}
+
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
+        Task::Demo(options) => until_interrupted(demo::run(options)),
+        Task::Test => checks::run(),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Runs `task`, or drops it on Ctrl-C, which stops its servers and removes their files.
+#[tokio::main]
+async fn until_interrupted(task: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    tokio::select! {
+        biased;
+        _ = tokio::signal::ctrl_c() => anyhow::bail!("interrupted"),
+        outcome = task => outcome,
+    }
+}

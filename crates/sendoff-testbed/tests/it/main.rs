@@ -1,4 +1,6 @@
 //! The testbed's own promises, on which every other test rests.
 
 mod bullmq;
+mod process;
+mod proxy;
 mod servers;

@@ -1,6 +1,6 @@
 use anyhow::Result;
 use redis::AsyncTypedCommands;
-use sendoff_testbed::{Postgres, Redis};
+use sendoff_testbed::{Postgres, PostgresBuild, Redis, RedisBuild};
 
 #[tokio::test]
 async fn postgres_keeps_its_commits_through_a_crash_and_leaves_nothing_behind() -> Result<()> {
@@ -32,5 +32,29 @@ async fn redis_restarts_with_only_what_it_saved() -> Result<()> {
     redis.freeze()?;
     redis.restart().await?;
     assert_eq!(redis.connection().await?.keys("*").await?, ["saved"]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_pinned_postgres_is_that_version() -> Result<()> {
+    for (build, major) in [(PostgresBuild::V15, "15."), (PostgresBuild::V18, "18.")] {
+        let postgres = Postgres::builder().build(build).start().await?;
+        let row = postgres.client().await?.query_one("show server_version", &[]).await?;
+        assert!(row.get::<_, &str>(0).starts_with(major), "{build:?}");
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_pinned_redis_is_that_version() -> Result<()> {
+    for (build, line) in [
+        (RedisBuild::V7, "redis_version:7."),
+        (RedisBuild::V8, "redis_version:8."),
+        (RedisBuild::Valkey, "valkey_version:"),
+    ] {
+        let redis = Redis::builder().build(build).start().await?;
+        let info: String = redis::cmd("INFO").query_async(&mut redis.connection().await?).await?;
+        assert!(info.contains(line), "{build:?}: {info}");
+    }
     Ok(())
 }

@@ -1,0 +1,14 @@
+import js from "@eslint/js";
+import { defineConfig, globalIgnores } from "eslint/config";
+import globals from "globals";
+import typescript from "typescript-eslint";
+
+export default defineConfig(
+  globalIgnores(["target/", ".servers/", "**/dist/"]),
+  js.configs.recommended,
+  { files: ["**/*.{ts,mts,cts}"], extends: [typescript.configs.strict] },
+  {
+    languageOptions: { globals: globals.node },
+    rules: { eqeqeq: ["error", "smart"], "no-var": "error", "prefer-const": "error" },
+  },
+);

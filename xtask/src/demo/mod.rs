@@ -1,0 +1,76 @@
+//! `cargo xtask demo`: orders, a relay killed in mid-drain, and a worker that counts.
+
+mod orders;
+mod relay;
+mod tally;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use redis::AsyncTypedCommands;
+use sendoff_testbed::{BullMq, Postgres, Redis, Worker, wait_until};
+
+use self::relay::{Progress, Sendoff};
+use self::tally::Tally;
+use crate::cargo;
+
+/// Enough for several batches on each side of the kill.
+const ORDERS: i64 = 10_000;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Run this sendoff binary instead of building one
+    #[arg(long, value_name = "PATH")]
+    binary: Option<PathBuf>,
+}
+
+pub async fn run(options: Options) -> Result<()> {
+    let binary = match options.binary {
+        Some(path) => path.canonicalize().with_context(|| format!("--binary {path:?}"))?,
+        None => tokio::task::spawn_blocking(|| cargo::build_sendoff("dev")).await??,
+    };
+
+    // The check lets the server notice a killed client even while its statement waits for a lock.
+    let postgres = Postgres::builder().setting("client_connection_check_interval", "50ms");
+    let postgres = postgres.start().await?;
+    let redis = Redis::start().await?;
+    println!("Started PostgreSQL on port {} and Redis on port {}.", postgres.port(), redis.port());
+
+    let sendoff = Sendoff::new(binary, &postgres, &redis);
+    sendoff.migrate().await?;
+    let mut database = postgres.client().await?;
+    let rolled_back = orders::write(&mut database, ORDERS).await?;
+    println!(
+        "Wrote {ORDERS} orders, each with its message, and rolled {} back.",
+        rolled_back.len()
+    );
+
+    let worker =
+        Worker::builder(BullMq::V6, &redis.url(), "orders").concurrency(50).start().await?;
+    println!("Started a BullMQ worker and a relay.");
+    let Progress { delivered, pending } = sendoff.kill_a_relay_in_mid_drain(&postgres).await?;
+    println!("Killed the relay with SIGKILL: {delivered} messages delivered, {pending} pending.");
+
+    println!("Started another relay, which takes over when the first one's lease ends.");
+    sendoff.drain(&database).await?;
+    wait_for_an_empty_queue(&redis).await?;
+
+    let jobs = worker.stop().await?;
+    let runs: Option<Vec<_>> = jobs.iter().map(|job| job.data["order"].as_i64()).collect();
+    let runs = runs.context("the worker ran a job that names no order")?;
+    let tally = Tally::of(&orders::committed(&database).await?, &rolled_back, &runs);
+    println!("\n{tally}");
+    ensure!(tally.is_right(), "each committed order should have run once, and no other");
+    println!("Each committed order ran once, and no other did.");
+    Ok(())
+}
+
+/// Waiting for a number of jobs instead would stop short of a duplicate, and hang on a loss.
+async fn wait_for_an_empty_queue(redis: &Redis) -> Result<()> {
+    let mut connection = redis.connection().await?;
+    wait_until("the worker to empty the queue", async || {
+        Ok(connection.llen("bull:orders:wait").await? == 0
+            && connection.llen("bull:orders:active").await? == 0)
+    })
+    .await
+}

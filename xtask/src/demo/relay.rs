@@ -1,0 +1,115 @@
+//! Running the real `sendoff` binary, and killing it at the worst moment.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use sendoff_testbed::{Postgres, Process, Redis, wait_until};
+use tokio_postgres::Client;
+
+pub struct Sendoff {
+    binary: PathBuf,
+    database_url: String,
+    redis_url: String,
+    /// A folder without a `sendoff.toml`.
+    dir: PathBuf,
+}
+
+impl Sendoff {
+    pub fn new(binary: PathBuf, postgres: &Postgres, redis: &Redis) -> Self {
+        let dir = redis.dir().to_owned();
+        Self { binary, database_url: postgres.url(), redis_url: redis.url(), dir }
+    }
+
+    pub async fn migrate(&self) -> Result<()> {
+        let mut migrate = self.spawn("migrate")?;
+        ensure!(migrate.wait().await?.success(), "sendoff migrate failed:\n{}", migrate.stderr());
+        Ok(())
+    }
+
+    /// Kills a relay when Redis has taken a batch that PostgreSQL has not marked as delivered.
+    ///
+    /// That moment lasts milliseconds. A lock on the middle message holds the relay in it.
+    pub async fn kill_a_relay_in_mid_drain(&self, postgres: &Postgres) -> Result<Progress> {
+        let database = postgres.client().await?;
+        let mut holder = postgres.client().await?;
+        let lock = holder.transaction().await?;
+        let middle = "select percentile_disc(0.5) within group (order by id) from sendoff.messages";
+        lock.execute(&format!("select from sendoff.messages where id = ({middle}) for share"), &[])
+            .await?;
+
+        let mut relay = self.spawn("relay")?;
+        watch(&mut relay, "the relay to reach the middle", async || is_blocked(&database).await)
+            .await?;
+        relay.kill().await?;
+        // Released any sooner, the lock would let the dead relay's last statement finish.
+        wait_until("PostgreSQL to notice", async || Ok(!is_blocked(&database).await?)).await?;
+        lock.rollback().await?;
+
+        let progress @ Progress { delivered, pending } = Progress::of(&database).await?;
+        ensure!(
+            delivered > 0 && pending > 0,
+            "the kill missed the drain: {delivered} delivered, {pending} pending"
+        );
+        Ok(progress)
+    }
+
+    /// Runs a relay until nothing is pending.
+    pub async fn drain(&self, database: &Client) -> Result<()> {
+        let mut relay = self.spawn("relay")?;
+        watch(&mut relay, "the relay to deliver the rest", async || {
+            Ok(Progress::of(database).await?.pending == 0)
+        })
+        .await?;
+        let status = relay.terminate().await?;
+        ensure!(status.success(), "the relay failed ({status}):\n{}", relay.stderr());
+        Ok(())
+    }
+
+    /// The user's own settings are left out: they could point at real servers.
+    fn spawn(&self, subcommand: &str) -> Result<Process> {
+        Process::spawn(
+            Command::new(&self.binary)
+                .arg(subcommand)
+                .current_dir(&self.dir)
+                .env_clear()
+                .env("DATABASE_URL", &self.database_url)
+                .env("REDIS_URL", &self.redis_url),
+        )
+    }
+}
+
+pub struct Progress {
+    pub delivered: i64,
+    pub pending: i64,
+}
+
+impl Progress {
+    async fn of(database: &Client) -> Result<Self> {
+        let counts = "select count(*) filter (where state = 'delivered'),
+                             count(*) filter (where state = 'pending')
+                      from sendoff.messages";
+        let row = database.query_one(counts, &[]).await?;
+        Ok(Self { delivered: row.get(0), pending: row.get(1) })
+    }
+}
+
+/// Whether some session waits for a row that another transaction has locked.
+async fn is_blocked(database: &Client) -> Result<bool> {
+    let waits =
+        "select exists (select from pg_locks where locktype = 'transactionid' and not granted)";
+    Ok(database.query_one(waits, &[]).await?.get(0))
+}
+
+/// Waits for `condition`, and shows the relay's log if that fails or the relay exits.
+async fn watch(
+    relay: &mut Process,
+    what: &str,
+    mut condition: impl AsyncFnMut() -> Result<bool>,
+) -> Result<()> {
+    let outcome = wait_until(what, async || {
+        ensure!(relay.is_running(), "the relay exited");
+        condition().await
+    });
+    outcome.await.with_context(|| format!("the relay logged:\n{}", relay.stderr()))
+}
