@@ -1,1 +1,37 @@
-fn main() {}
+//! The `sendoff` command.
+
+mod arguments;
+mod commands;
+mod failure;
+mod logging;
+mod output;
+mod signals;
+
+use std::process::ExitCode;
+
+use miette::{IntoDiagnostic, WrapErr};
+use sendoff_relay::config::Environment;
+
+use crate::arguments::Arguments;
+
+fn main() -> ExitCode {
+    match arguments::parse() {
+        Ok(arguments) => run(arguments).unwrap_or_else(|error| failure::report(&error)),
+        Err(exit_code) => exit_code,
+    }
+}
+
+fn run(arguments: Arguments) -> miette::Result<ExitCode> {
+    let environment = Environment::of_process();
+    logging::start(arguments.log_level, &environment)?;
+    // The relay waits on sockets, so one thread keeps up with Redis and leaves the cores to others.
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .into_diagnostic()
+        .wrap_err("cannot start the async runtime")?;
+    let outcome = runtime.block_on(arguments.command.run(arguments.sources.into(), environment));
+    // Dropping the runtime would wait for a DNS look-up that hangs.
+    runtime.shutdown_background();
+    outcome
+}

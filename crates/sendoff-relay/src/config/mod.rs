@@ -1,5 +1,22 @@
 //! Flags, environment and `sendoff.toml`, resolved into one [`Config`].
+//!
+//! [`load`] reads the file. A command then asks the [`Settings`] for the part that it needs, and only that
+//! part is expanded and checked: `sendoff migrate` runs without the relay's secrets.
 
+mod destinations;
+mod environment;
+mod error;
+mod file;
+mod names;
+mod queues;
 mod resolved;
+mod section;
+mod settings;
+mod tables;
+mod tuning;
+mod value;
 
+pub use environment::Environment;
+pub use error::ConfigError;
 pub use resolved::{Columns, Config, Destination, QueueConfig, Table, Tuning};
+pub use settings::{Flags, Settings, load};

@@ -53,3 +53,9 @@ impl Drop for Connection {
         self.driver.abort();
     }
 }
+
+impl std::fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}", self.0.get_dbname().unwrap_or("the database"))
+    }
+}

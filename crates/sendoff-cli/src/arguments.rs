@@ -1,0 +1,69 @@
+//! The flags that every command takes.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use clap::error::{ContextKind, ContextValue};
+use sendoff_relay::config::Flags;
+
+use crate::commands::Command;
+use crate::failure;
+use crate::logging::LogLevel;
+
+/// A transactional outbox: delivers the messages that you commit in PostgreSQL to BullMQ.
+#[derive(Parser)]
+#[command(name = "sendoff", version, propagate_version = true)]
+#[command(after_help = "Exit codes: 0 fine, 1 a finding or failure, 2 wrong use.")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+
+    #[command(flatten)]
+    pub sources: Sources,
+
+    /// How much to log, to stderr [env: SENDOFF_LOG] [default: info]
+    #[arg(long, global = true, value_name = "LEVEL", ignore_case = true, display_order = 102)]
+    pub log_level: Option<LogLevel>,
+}
+
+// Variables are read by the config module. clap would print their values in --help.
+#[derive(clap::Args)]
+pub struct Sources {
+    /// The PostgreSQL database, as a URL or key=value pairs [env: DATABASE_URL]
+    #[arg(long, global = true, value_name = "URL", display_order = 100)]
+    database_url: Option<String>,
+
+    /// The config file [env: SENDOFF_CONFIG] [default: ./sendoff.toml, if it exists]
+    #[arg(long, global = true, value_name = "FILE", display_order = 101)]
+    config: Option<PathBuf>,
+}
+
+impl From<Sources> for Flags {
+    fn from(Sources { database_url, config }: Sources) -> Self {
+        Self { database_url, config, ..Self::default() }
+    }
+}
+
+/// Prints the help, the version or the mistake, and then gives the code to exit with.
+pub fn parse() -> Result<Arguments, ExitCode> {
+    Arguments::try_parse().map_err(|mut error| {
+        hide_misplaced_url(&mut error);
+        let _ = error.print();
+        if error.use_stderr() { failure::WRONG_USE.into() } else { ExitCode::SUCCESS }
+    })
+}
+
+/// clap quotes the argument that it did not expect, as in `sendoff migrate $DATABASE_URL`.
+fn hide_misplaced_url(error: &mut clap::Error) {
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand]
+    {
+        if let Some(ContextValue::String(text)) = error.get(kind)
+            && text.contains(['@', '='])
+        {
+            error.insert(kind, ContextValue::String("(not shown)".into()));
+            let tip = "a URL goes after --database-url or --redis-url, in quotes";
+            error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! How an error reaches the user: its lines on stderr, and the exit code.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use sendoff_relay::config::ConfigError;
+
+use crate::output;
+
+pub const WRONG_USE: u8 = 2;
+
+/// Lines are never wrapped, so that logs can be searched and commands copied.
+pub fn report(error: &miette::Report) -> ExitCode {
+    let mut text = line("error", RED, &error.to_string());
+    for cause in error.chain().skip(1).map(ToString::to_string) {
+        if !text.contains(&cause) {
+            text += &line("cause", RED, &cause);
+        }
+    }
+    if let Some(help) = error.help().map(|help| help.to_string()).filter(|help| !help.is_empty()) {
+        text += &line("help", CYAN, &help);
+    }
+    let _ = std::io::stderr().write_all(text.as_bytes());
+    if error.is::<ConfigError>() { WRONG_USE.into() } else { ExitCode::FAILURE }
+}
+
+const RED: u8 = 31;
+const CYAN: u8 = 36;
+
+fn line(label: &str, colour: u8, text: &str) -> String {
+    let mut line = if output::stderr_has_colour() {
+        format!("\x1b[1;{colour}m{label:>5}:\x1b[0m ")
+    } else {
+        format!("{label:>5}: ")
+    };
+    // Names and servers' messages are text, and must not drive the terminal.
+    for character in text.chars() {
+        match character {
+            '\n' => line.push_str("\n       "),
+            control if control.is_control() => line.extend(control.escape_default()),
+            plain => line.push(plain),
+        }
+    }
+    line + "\n"
+}

@@ -1,0 +1,22 @@
+//! The standard streams.
+
+use std::io::{ErrorKind, IsTerminal, Write};
+
+use miette::miette;
+
+/// Writes a result to stdout. A reader that has seen enough, such as `head`, is no failure.
+pub fn print(text: &str) -> miette::Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    match writeln!(stdout, "{}", text.trim_end()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(miette!("cannot write to stdout: {error}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn stderr_has_colour() -> bool {
+    std::io::stderr().is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb")
+}

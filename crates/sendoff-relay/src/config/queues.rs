@@ -1,0 +1,71 @@
+//! The `[queues.NAME]` sections.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value as Json};
+
+use super::destinations::HOW_TO_SET_DEFAULT;
+use super::error::{quoted, suggest};
+use super::value::Value;
+use super::{ConfigError, QueueConfig, names};
+
+pub(super) fn read(
+    queues: &Value,
+    destinations: &[&str],
+) -> Result<BTreeMap<String, QueueConfig>, ConfigError> {
+    let entries = queues.entries()?.into_iter();
+    entries
+        .map(|(name, value)| {
+            let name = names::queue(name).map_err(|error| value.locate(error))?;
+            Ok((name, read_queue(&value, destinations)?))
+        })
+        .collect()
+}
+
+fn read_queue(value: &Value, destinations: &[&str]) -> Result<QueueConfig, ConfigError> {
+    const KEYS: &[&str] = &["destination", "prefix", "job_options", "recovery"];
+    let section = value.section(KEYS).map_err(|error| {
+        // TOML reads [queues.shop.orders] as a table inside the queue "shop".
+        let is_nested =
+            |(key, value): &(&str, Value)| !KEYS.contains(key) && value.toml.get_ref().is_table();
+        if value.entries().is_ok_and(|entries| entries.iter().any(is_nested)) {
+            error.or("quote a queue name that has a dot: [queues.\"shop.orders\"]")
+        } else {
+            error
+        }
+    })?;
+    let default = QueueConfig::default();
+    Ok(QueueConfig {
+        destination: section
+            .read("destination", |value| value.parse(|name| defined(name, destinations)))?
+            .unwrap_or(default.destination),
+        prefix: section.read("prefix", |value| value.parse(names::prefix))?,
+        job_options: section.read("job_options", job_options)?.unwrap_or_default(),
+        recovery: section.read("recovery", Value::boolean)?.unwrap_or(default.recovery),
+    })
+}
+
+fn defined(name: &str, destinations: &[&str]) -> Result<String, ConfigError> {
+    if destinations.contains(&name) {
+        return Ok(name.to_owned());
+    }
+    let help = match name {
+        "default" => HOW_TO_SET_DEFAULT.into(),
+        _ => format!("define it under [destinations], or {}", suggest(name, destinations)),
+    };
+    Err(ConfigError::new(format!("the destination {} is not defined", quoted(name)), help))
+}
+
+fn job_options(options: &Value) -> Result<Map<String, Json>, ConfigError> {
+    let mut checked = Map::new();
+    for (name, value) in options.entries()? {
+        if matches!(name, "jobId" | "deduplication") {
+            return Err(value.error(
+                "as a default, this would make the queue's jobs duplicates of each other",
+                format!("pass {name} with each message, in the options of sendoff.send"),
+            ));
+        }
+        checked.insert(name.to_owned(), value.json()?);
+    }
+    Ok(checked)
+}

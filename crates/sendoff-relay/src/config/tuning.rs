@@ -1,0 +1,26 @@
+//! The `[relay]` section.
+
+use std::time::Duration;
+
+use super::value::Value;
+use super::{ConfigError, Tuning};
+
+pub(super) const KEYS: &[&str] = &["lease", "timeout", "poll_interval", "batch_size", "retention"];
+
+pub(super) fn read(value: &Value) -> Result<Tuning, ConfigError> {
+    let section = value.section(KEYS)?;
+    let duration = |key, least_ms| {
+        let (least, most) = (Duration::from_millis(least_ms), Duration::from_secs(24 * 3600));
+        section.read(key, |value| value.duration(least, most))
+    };
+    let default = Tuning::default();
+    Ok(Tuning {
+        lease: duration("lease", 1000)?.unwrap_or(default.lease),
+        timeout: duration("timeout", 10)?.unwrap_or(default.timeout),
+        poll_interval: duration("poll_interval", 1)?.unwrap_or(default.poll_interval),
+        batch_size: section
+            .read("batch_size", |value| value.count(1, 1000))?
+            .unwrap_or(default.batch_size),
+        retention: section.read("retention", Value::retention)?.unwrap_or(default.retention),
+    })
+}
