@@ -129,10 +129,10 @@ fn apt_folder(packages: &[&str]) -> String {
 }
 
 fn unpack_debs(root: &Path, packages: &[&str]) -> Result<()> {
-    if download_debs(root, packages).is_err() {
+    if let Err(refusal) = download_debs(root, packages) {
         // A fresh machine has no package lists, and an old one has stale ones.
         let _lock = store::lock("system")?;
-        as_root(&tool(&["apt-get"])?, &["update"])?;
+        as_root(&tool(&["apt-get"])?, &["update"]).context(refusal)?;
         download_debs(root, packages)?;
     }
     for deb in entries(root).iter().filter(|path| path.extension() == Some("deb".as_ref())) {
