@@ -43,6 +43,7 @@ async fn a_held_request_arrives_on_release_after_its_client_has_gone() -> Result
     proxy.hold_requests(true);
     client.write_all(b"late").await?;
     reply_passes(&mut server, &mut client).await?;
+    assert!(server.try_read(&mut [0]).is_err(), "it arrived while held");
     drop(client);
     proxy.hold_requests(false);
     assert_eq!(rest_of(&mut server).await?, "late");
