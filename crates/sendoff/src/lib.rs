@@ -1,3 +1,29 @@
 //! Send messages through a transactional outbox, inside your own PostgreSQL transaction.
+//!
+//! ```no_run
+//! # #[cfg(feature = "tokio-postgres")]
+//! # async fn order(client: &mut tokio_postgres::Client) -> Result<(), Box<dyn std::error::Error>> {
+//! use sendoff::{JobOptions, Message, Outbox};
+//!
+//! let mut transaction = client.transaction().await?;
+//! transaction.execute("insert into orders (id) values (42)", &[]).await?;
+//! let message = Message::new("emails", "receipt", &serde_json::json!({ "order": 42 }))?
+//!     .options(JobOptions { attempts: Some(5), ..JobOptions::default() });
+//! transaction.send(&message).await?;
+//! transaction.commit().await?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! The features `tokio-postgres` (a default) and `sqlx` choose the driver.
 
+mod message;
+mod options;
+#[cfg(any(feature = "tokio-postgres", feature = "sqlx"))]
+mod outbox;
 pub mod schema;
+
+pub use message::{Message, MessageId, PayloadError};
+pub use options::{Backoff, Deduplication, InvalidOptions, JobOptions, Removal, Telemetry};
+#[cfg(any(feature = "tokio-postgres", feature = "sqlx"))]
+pub use outbox::{Outbox, SendError};

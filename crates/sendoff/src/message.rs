@@ -1,0 +1,91 @@
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+use serde::de::IgnoredAny;
+
+use crate::JobOptions;
+
+/// The `id` of a row of `sendoff.messages`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MessageId(pub i64);
+
+impl fmt::Display for MessageId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the payload is not valid as JSON: {0}")]
+pub struct PayloadError(#[from] serde_json::Error);
+
+/// What to send. For BullMQ, the queue and the topic are the queue's name and the job's name.
+#[derive(Clone)]
+#[cfg_attr(not(any(feature = "tokio-postgres", feature = "sqlx")), allow(dead_code))]
+pub struct Message {
+    pub(crate) queue: String,
+    pub(crate) topic: String,
+    pub(crate) payload: String,
+    pub(crate) key: Option<String>,
+    pub(crate) options: Option<JobOptions>,
+    pub(crate) headers: BTreeMap<String, String>,
+}
+
+impl Message {
+    /// A message whose payload is `payload` as serde_json writes it.
+    pub fn new(
+        queue: impl Into<String>,
+        topic: impl Into<String>,
+        payload: &(impl Serialize + ?Sized),
+    ) -> Result<Self, PayloadError> {
+        Ok(Self::of(queue.into(), topic.into(), serde_json::to_string(payload)?))
+    }
+
+    /// A message whose payload is this JSON text, byte for byte.
+    pub fn raw(
+        queue: impl Into<String>,
+        topic: impl Into<String>,
+        json: impl Into<String>,
+    ) -> Result<Self, PayloadError> {
+        let json = json.into();
+        serde_json::from_str::<IgnoredAny>(&json)?;
+        Ok(Self::of(queue.into(), topic.into(), json))
+    }
+
+    fn of(queue: String, topic: String, payload: String) -> Self {
+        Self { queue, topic, payload, key: None, options: None, headers: BTreeMap::new() }
+    }
+
+    /// What the message is about, such as an order's id.
+    #[must_use]
+    pub fn key(mut self, key: impl Into<String>) -> Self {
+        self.key = Some(key.into());
+        self
+    }
+
+    #[must_use]
+    pub fn options(mut self, options: JobOptions) -> Self {
+        self.options = Some(options);
+        self
+    }
+
+    #[must_use]
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.headers.insert(name.into(), value.into());
+        self
+    }
+}
+
+/// Leaves out the payload and the headers' values, which can hold secrets.
+impl fmt::Debug for Message {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Message")
+            .field("queue", &self.queue)
+            .field("topic", &self.topic)
+            .field("key", &self.key)
+            .field("options", &self.options)
+            .finish_non_exhaustive()
+    }
+}
