@@ -1,0 +1,130 @@
+//! Serves a user's own outbox table by moving its rows into `sendoff.messages`, so there is one delivery engine.
+
+mod catalogue;
+mod error;
+
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
+use std::time::Duration;
+
+use tokio_postgres::error::SqlState;
+use tokio_postgres::types::Type;
+use uuid::Uuid;
+
+pub use error::TableError;
+
+use crate::config::Table;
+use crate::outbox::{Database, DatabaseError, Statement};
+
+const BATCH_ROWS: i64 = 1000;
+/// A batch ends with the row that reaches this, so large payloads stay well within the deadline.
+const BATCH_BYTES: i64 = 4 << 20;
+/// For one row that is too large even so. It has to move, or it would block the table for ever.
+const LONE_ROW_DEADLINE: Duration = Duration::from_secs(30);
+/// Rows in each of retention's two windows.
+const EXPIRY_WINDOW: i64 = 250;
+/// Longer would overflow a timestamp.
+const LONGEST_RETENTION: Duration = Duration::from_secs(1000 * 365 * 24 * 3600);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Moved {
+    /// Dead letters included.
+    pub rows: u64,
+    /// The batch was full, so call again at once.
+    pub more: bool,
+}
+
+#[derive(Debug)]
+pub struct Mover {
+    table: Table,
+    move_rows: String,
+    delete_expired: String,
+    timed_out: AtomicBool,
+    /// Where retention's roving window starts.
+    expiry_cursor: AtomicI64,
+}
+
+impl Mover {
+    /// Checks the table, its columns and the relay's rights on it.
+    pub async fn inspect(database: &Database, table: &Table) -> Result<Self, TableError> {
+        check_template(table)?;
+        let names = catalogue::inspect(database, table).await?;
+        Ok(Self {
+            table: table.clone(),
+            move_rows: names.fill(include_str!("move_rows.sql")),
+            delete_expired: names.fill(include_str!("delete_expired.sql")),
+            timed_out: false.into(),
+            expiry_cursor: i64::MIN.into(),
+        })
+    }
+
+    /// Moves and marks the oldest unpublished rows, unless `owner` does not hold the queue's lease.
+    pub async fn move_rows(
+        &self,
+        database: &Database,
+        owner: Uuid,
+    ) -> Result<Moved, DatabaseError> {
+        let lone_row = self.timed_out.swap(false, Ordering::Relaxed);
+        let template: Option<Vec<&str>> =
+            self.table.job_id.as_ref().map(|text| text.split("{id}").collect());
+        let statement: Statement = (
+            &self.move_rows,
+            &[
+                (&self.table.queue, Type::TEXT),
+                (&owner.to_string(), Type::TEXT),
+                (&if lone_row { 1 } else { BATCH_ROWS }, Type::INT8),
+                (&BATCH_BYTES, Type::INT8),
+                (&template, Type::TEXT_ARRAY),
+            ],
+        );
+        let outcome = if lone_row {
+            // The longer deadline is for work, not for waiting behind someone's ALTER TABLE.
+            let statements = [("set local lock_timeout = '1s'", &[][..]), statement];
+            database.transact_within(LONE_ROW_DEADLINE, statements).await.map(|[_, rows]| rows)
+        } else {
+            database.query(statement).await
+        };
+        let rows = outcome.inspect_err(|error| {
+            let timed_out = matches!(error, DatabaseError::TimedOut(_))
+                || error.code() == Some(&SqlState::QUERY_CANCELED);
+            self.timed_out.store(timed_out, Ordering::Relaxed);
+        })?;
+
+        let Some(tally) = rows.first() else { return Ok(Moved { rows: 0, more: false }) };
+        let (moved, dead): (i64, i64) = (tally.try_get("moved")?, tally.try_get("dead")?);
+        if dead > 0 {
+            let (table, queue) = (&self.table.name, &self.table.queue);
+            let reason: String = tally.try_get("reason")?;
+            tracing::warn!(table, queue, dead, reason, "invalid rows became dead letters");
+        }
+        Ok(Moved { rows: moved.unsigned_abs(), more: moved > 0 && tally.try_get("filled")? })
+    }
+
+    /// Deletes one small batch of rows that were published longer ago than the table's retention.
+    pub async fn delete_expired(&self, database: &Database) -> Result<u64, DatabaseError> {
+        let Some(retention) = self.table.retention else { return Ok(0) };
+        let statement: Statement = (
+            &self.delete_expired,
+            &[
+                (&retention.min(LONGEST_RETENTION).as_secs_f64(), Type::FLOAT8),
+                (&EXPIRY_WINDOW, Type::INT8),
+                (&self.expiry_cursor.load(Ordering::Relaxed), Type::INT8),
+            ],
+        );
+        let Some(tally) = database.query(statement).await?.pop() else { return Ok(0) };
+        let cursor: Option<i64> = tally.try_get("cursor")?;
+        self.expiry_cursor.store(cursor.unwrap_or(i64::MIN), Ordering::Relaxed);
+        Ok(tally.try_get::<_, i64>("deleted")?.unsigned_abs())
+    }
+}
+
+/// A template that is wrong for every row would turn the whole table into dead letters or duplicates.
+fn check_template(table: &Table) -> Result<(), TableError> {
+    let Some(template) = &table.job_id else { return Ok(()) };
+    let job_id = Some(template.replace("{id}", "1"));
+    let problem = match (sendoff::JobOptions { job_id, ..Default::default() }).validate() {
+        _ if !template.contains("{id}") => "it has no {id}".to_owned(),
+        Err(problem) => problem.message,
+        Ok(()) => return Ok(()),
+    };
+    Err(TableError::Template { table: table.name.clone(), problem })
+}
