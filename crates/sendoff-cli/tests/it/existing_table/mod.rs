@@ -1,1 +1,6 @@
-//! A user's own outbox table.
+//! Serving a user's own outbox table.
+
+mod inspection;
+mod moving;
+mod retention;
+mod shop;

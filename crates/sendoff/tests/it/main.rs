@@ -1,0 +1,13 @@
+//! The schema and the client, against real PostgreSQL.
+#![allow(clippy::unwrap_used)]
+
+mod client;
+mod database;
+mod grants;
+mod job_ids;
+mod limits;
+mod migration;
+mod options;
+mod sending;
+#[cfg(feature = "sqlx")]
+mod sqlx_client;
