@@ -13,6 +13,8 @@ mod resolved;
 mod section;
 mod settings;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod tuning;
 mod value;
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use sendoff::JobOptions;
 use serde_json::{Map, Value as Json};
 
 use super::destinations::HOW_TO_SET_DEFAULT;
@@ -65,7 +66,18 @@ fn job_options(options: &Value) -> Result<Map<String, Json>, ConfigError> {
                 format!("pass {name} with each message, in the options of sendoff.send"),
             ));
         }
-        checked.insert(name.to_owned(), value.json()?);
+        let option = Map::from_iter([(name.to_owned(), value.json()?)]);
+        // One at a time, so that the error points at the option's own line.
+        JobOptions::from_json(option.clone().into())
+            .map_err(|error| value.error(error.message, error.hint))?;
+        checked.extend(option);
     }
-    Ok(checked)
+    // Their size counts together.
+    let checked = JobOptions::from_json(checked.into())
+        .map_err(|error| options.error(error.message, error.hint))?;
+    // As `send` stores them: 5.0 is 5.
+    match serde_json::to_value(checked) {
+        Ok(Json::Object(checked)) => Ok(checked),
+        _ => Err(options.error("these options cannot be written as JSON", "check their types")),
+    }
 }

@@ -88,8 +88,10 @@ impl Settings {
     }
 
     fn read_database(&self, root: &Section) -> Result<postgres::Endpoint, ConfigError> {
-        let parse =
-            |url: &str| postgres::Endpoint::parse(url).map_err(ConfigError::from_diagnostic);
+        let parse = |url: &str| {
+            postgres::Endpoint::parse_with(url, &self.environment)
+                .map_err(ConfigError::from_diagnostic)
+        };
         if let Some((url, origin)) =
             self.given(&self.flags.database_url, "--database-url", "DATABASE_URL")
         {
@@ -97,6 +99,9 @@ impl Settings {
         }
         if let Some(url) = root.get("database_url") {
             return url.parse(parse);
+        }
+        if let Some(endpoint) = postgres::Endpoint::from_variables(&self.environment) {
+            return endpoint.map_err(ConfigError::from_diagnostic);
         }
         Err(ConfigError::new(
             "no database is given",

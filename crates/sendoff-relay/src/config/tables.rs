@@ -1,5 +1,7 @@
 //! The `[[tables]]` sections, and `--table`.
 
+use sendoff::JobOptions;
+
 use super::value::Value;
 use super::{Columns, ConfigError, Table, names};
 
@@ -87,5 +89,7 @@ fn job_id_template(template: &str) -> Result<String, ConfigError> {
             "write it like \"outbox-{id}\"",
         ));
     }
+    let example = JobOptions { job_id: Some(template.replace("{id}", "1")), ..Default::default() };
+    example.validate().map_err(|error| ConfigError::new(error.message, error.hint))?;
     Ok(template.to_owned())
 }

@@ -1,0 +1,123 @@
+//! `sendoff migrate`
+
+use futures_util::future::join_all;
+use sendoff::schema::VERSION;
+use sendoff_testbed::Postgres;
+use serde_json::{Value, json};
+
+use super::terminal::{Terminal, dead_url};
+
+async fn start() -> (Postgres, Terminal) {
+    let postgres = Postgres::start().await.unwrap();
+    let mut terminal = Terminal::new();
+    terminal.export("DATABASE_URL", postgres.url());
+    (postgres, terminal)
+}
+
+#[tokio::test]
+async fn migrating_twice_changes_nothing_the_second_time() {
+    let (postgres, terminal) = start().await;
+    let created = format!("created the sendoff schema at version {VERSION}");
+    terminal.sendoff(&["migrate"]).await.assert_prints(0, &created);
+    let client = postgres.client().await.unwrap();
+    client.batch_execute("select sendoff.send('emails', 'welcome', '{}')").await.unwrap();
+
+    let again = terminal.sendoff(&["migrate", "--json"]).await;
+    again.assert_prints(0, &json!({ "from": VERSION, "to": VERSION }).to_string());
+    assert_eq!(client.query("select from sendoff.messages", &[]).await.unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn of_five_migrations_at_once_one_creates_the_schema() {
+    let (_postgres, terminal) = start().await;
+    let outcomes = join_all((0..5).map(|_| terminal.sendoff(&["migrate"]))).await;
+    assert!(outcomes.iter().all(|outcome| outcome.code == 0), "{outcomes:?}");
+    assert_eq!(outcomes.iter().filter(|outcome| outcome.stdout.contains("created")).count(), 1);
+}
+
+#[tokio::test]
+async fn check_exits_1_unless_the_schema_fits() {
+    let (postgres, terminal) = start().await;
+    let check = async |code, status, version: Option<i32>| {
+        let expected = json!({ "status": status, "version": version, "expected": VERSION });
+        let outcome = terminal.sendoff(&["migrate", "--check", "--json"]).await;
+        outcome.assert_prints(code, &expected.to_string());
+    };
+    let missing = "the sendoff schema is missing: run `sendoff migrate`";
+    terminal.sendoff(&["migrate", "--check"]).await.assert_prints(1, missing);
+    check(1, "missing", None).await;
+    terminal.sendoff(&["migrate"]).await;
+    check(0, "current", Some(VERSION)).await;
+
+    let client = postgres.client().await.unwrap();
+    let record = "delete from sendoff.migrations; insert into sendoff.migrations values";
+    client.batch_execute(&format!("{record} (0, 0)")).await.unwrap();
+    check(1, "behind", Some(0)).await;
+    client.batch_execute(&format!("{record} (999, 999)")).await.unwrap();
+    check(1, "too_new", Some(999)).await;
+    terminal.sendoff(&["migrate"]).await.assert_fails(1, "help: upgrade Sendoff");
+}
+
+#[tokio::test]
+async fn the_printed_sql_gives_the_same_schema_through_psql() {
+    let offline = Terminal::new();
+    let sql = offline.sendoff(&["migrate", "--print"]).await.stdout;
+    let json = offline.sendoff(&["migrate", "--print", "--json"]).await.stdout;
+    let json: Value = serde_json::from_str(&json).unwrap();
+    assert_eq!(json["sql"].as_str().unwrap().trim_end(), sql.trim_end());
+
+    let (postgres, terminal) = start().await;
+    terminal.sendoff(&["migrate"]).await;
+    postgres.client().await.unwrap().batch_execute("create database printed").await.unwrap();
+    let printed = &format!("{}?dbname=printed", postgres.url());
+    terminal.write("schema.sql", sql);
+    let arguments = ["-v", "ON_ERROR_STOP=1", "-f", "schema.sql", printed];
+    let applied = terminal.client(&postgres, "psql", &arguments).await;
+    assert_eq!(applied.code, 0, "{applied:?}");
+
+    let dump = async |url: &str| {
+        let dump = terminal.client(&postgres, "pg_dump", &["--schema-only", url]).await.stdout;
+        // \restrict carries a random key.
+        dump.lines().filter(|line| !line.starts_with('\\')).collect::<Vec<_>>().join("\n")
+    };
+    let migrated = dump(&postgres.url()).await;
+    assert!(migrated.contains("CREATE TABLE sendoff.messages"));
+    assert_eq!(dump(printed).await, migrated);
+    assert_eq!(terminal.check(printed).await.code, 0);
+}
+
+#[tokio::test]
+async fn migrate_needs_none_of_the_relays_settings() {
+    let (_postgres, mut terminal) = start().await;
+    terminal.export("REDIS_URL", "nonsense");
+    terminal.write("sendoff.toml", "[destinations.shop]\ntype = 'bullmq'\nurl = '${SHOP_URL}'");
+    assert_eq!(terminal.sendoff(&["migrate"]).await.code, 0);
+    let relay = terminal.export("REDIS_URL", "").sendoff(&["relay"]).await;
+    relay.assert_fails(
+        2,
+        "sendoff.toml:3:7: destinations.shop.url: the environment variable SHOP_URL",
+    );
+}
+
+#[tokio::test]
+async fn a_role_without_rights_is_told_what_it_needs() {
+    let (postgres, terminal) = start().await;
+    postgres.client().await.unwrap().batch_execute("create role ann login").await.unwrap();
+    let outcome = terminal.sendoff(&["migrate", "--database-url", &postgres.url_as("ann")]).await;
+    outcome.assert_fails(1, "create schema sendoff authorization");
+}
+
+#[tokio::test]
+async fn the_database_flag_beats_its_variable_which_beats_the_file() {
+    let postgres = Postgres::start().await.unwrap();
+    let mut terminal = Terminal::new();
+    terminal.export("DATABASE_URL", "").export("LIVE", postgres.url());
+    terminal.write("sendoff.toml", "database_url = '${LIVE}'");
+    assert_eq!(terminal.sendoff(&["migrate"]).await.code, 0);
+    terminal.export("DATABASE_URL", dead_url("postgres"));
+    terminal
+        .sendoff(&["migrate"])
+        .await
+        .assert_fails(1, "cannot connect to PostgreSQL at 127.0.0.1");
+    assert_eq!(terminal.check(&postgres.url()).await.code, 0);
+}

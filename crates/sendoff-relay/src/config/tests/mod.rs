@@ -1,0 +1,28 @@
+mod reading;
+mod refusing;
+
+use miette::Diagnostic;
+
+use super::{Config, Environment, Flags, load};
+
+const URLS: [(&str, &str); 2] =
+    [("DATABASE_URL", "postgres://db/shop"), ("REDIS_URL", "redis://cache")];
+
+/// Fails with the message and its help, as a user would see them.
+fn resolve(
+    file: impl AsRef<[u8]>,
+    flags: Flags,
+    variables: &[(&str, &str)],
+) -> Result<Config, String> {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("sendoff.toml");
+    std::fs::write(&path, file).unwrap();
+    let environment: Environment = variables.iter().copied().collect();
+    load(Flags { config: Some(path), ..flags }, environment)
+        .and_then(|settings| settings.config())
+        .map_err(|error| format!("{error}\n{}", error.help().unwrap()))
+}
+
+fn read(file: impl AsRef<[u8]>) -> Result<Config, String> {
+    resolve(file, Flags::default(), &URLS)
+}

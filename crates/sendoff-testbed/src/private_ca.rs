@@ -1,0 +1,82 @@
+//! A certificate authority that nothing trusts unless told to.
+
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+
+pub struct PrivateCa(CertifiedIssuer<'static, KeyPair>);
+
+/// A certificate and its key, in PEM.
+pub struct Identity {
+    pub certificate: String,
+    pub key: String,
+}
+
+impl PrivateCa {
+    pub fn new(name: &str) -> Result<Self> {
+        Ok(Self(CertifiedIssuer::self_signed(authority(name)?, KeyPair::generate()?)?))
+    }
+
+    /// The certificate that a client must trust, in PEM.
+    pub fn certificate(&self) -> String {
+        self.0.pem()
+    }
+
+    /// For a server or a client. The alternative names are host names or IP addresses.
+    pub fn issue(&self, common_name: &str, alternative_names: &[&str]) -> Result<Identity> {
+        self.sign(subject(common_name, alternative_names)?)
+    }
+
+    pub fn issue_expired(&self, host: &str) -> Result<Identity> {
+        let mut subject = subject(host, &[host])?;
+        subject.not_after = rcgen::date_time_ymd(2001, 1, 1);
+        self.sign(subject)
+    }
+
+    fn sign(&self, subject: CertificateParams) -> Result<Identity> {
+        let key = KeyPair::generate()?;
+        Ok(Identity {
+            certificate: subject.signed_by(&key, &self.0)?.pem(),
+            key: key.serialize_pem(),
+        })
+    }
+}
+
+impl Identity {
+    /// What `openssl req -x509` makes: its own authority, with the host as its common name.
+    pub fn self_signed(host: &str) -> Result<Self> {
+        let key = KeyPair::generate()?;
+        Ok(Self {
+            certificate: authority(host)?.self_signed(&key)?.pem(),
+            key: key.serialize_pem(),
+        })
+    }
+
+    /// Writes `NAME.crt` and `NAME.key` for the directory's owner alone, as PostgreSQL demands.
+    pub fn write(&self, directory: &Path, name: &str) -> Result<(PathBuf, PathBuf)> {
+        let owner = directory.metadata()?;
+        let write = |extension, pem| -> Result<PathBuf> {
+            let path = directory.join(format!("{name}.{extension}"));
+            std::fs::write(&path, pem)?;
+            std::fs::set_permissions(&path, PermissionsExt::from_mode(0o600))?;
+            chown(&path, Some(owner.uid()), None)?;
+            Ok(path)
+        };
+        Ok((write("crt", &self.certificate)?, write("key", &self.key)?))
+    }
+}
+
+fn subject(common_name: &str, alternative_names: &[&str]) -> Result<CertificateParams> {
+    let names: Vec<_> = alternative_names.iter().map(|name| name.to_string()).collect();
+    let mut subject = CertificateParams::new(names)?;
+    subject.distinguished_name.push(DnType::CommonName, common_name);
+    Ok(subject)
+}
+
+fn authority(name: &str) -> Result<CertificateParams> {
+    let mut authority = subject(name, &[])?;
+    authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    Ok(authority)
+}
