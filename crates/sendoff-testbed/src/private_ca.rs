@@ -4,7 +4,13 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rcgen::{
+    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, SigningKey,
+};
+use x509_cert::der::asn1::BitString;
+use x509_cert::der::pem::LineEnding;
+use x509_cert::der::{DecodePem, Encode, EncodePem};
+use x509_cert::{Certificate, Version};
 
 pub struct PrivateCa(CertifiedIssuer<'static, KeyPair>);
 
@@ -33,6 +39,17 @@ impl PrivateCa {
         let mut subject = subject(host, &[host])?;
         subject.not_after = rcgen::date_time_ymd(2001, 1, 1);
         self.sign(subject)
+    }
+
+    /// What `openssl x509 -req` makes before 3.2: no extensions, and the host as its common name.
+    pub fn issue_version_1(&self, host: &str) -> Result<Identity> {
+        let Identity { certificate, key } = self.issue(host, &[])?;
+        let mut certificate = Certificate::from_pem(certificate)?;
+        certificate.tbs_certificate.version = Version::V1;
+        certificate.tbs_certificate.extensions = None;
+        let signature = self.0.key().sign(&certificate.tbs_certificate.to_der()?)?;
+        certificate.signature = BitString::from_bytes(&signature)?;
+        Ok(Identity { certificate: certificate.to_pem(LineEnding::LF)?, key })
     }
 
     fn sign(&self, subject: CertificateParams) -> Result<Identity> {

@@ -143,7 +143,7 @@ impl Failure {
             ),
             other => (
                 format!("cannot be verified: {other}"),
-                "give the server an X.509 version 3 certificate, signed by one in sslrootcert",
+                "give the server a certificate of its own, signed by one in sslrootcert",
             ),
         };
         Self::refused(format!("the server's certificate {text}"), help)

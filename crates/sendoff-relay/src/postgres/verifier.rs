@@ -12,9 +12,9 @@ use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 use x509_cert::der::oid::db::rfc4519::COMMON_NAME;
 use x509_cert::der::{Decode, Encode};
-use x509_cert::ext::pkix::SubjectAltName;
 use x509_cert::ext::pkix::name::GeneralName;
-use x509_cert::{Certificate, TbsCertificate};
+use x509_cert::ext::pkix::{BasicConstraints, NameConstraints, SubjectAltName};
+use x509_cert::{Certificate, TbsCertificate, Version};
 
 #[derive(Debug)]
 pub(super) struct Verifier {
@@ -32,6 +32,29 @@ impl Verifier {
     ) -> Self {
         Self { trusted, checks_name, algorithms }
     }
+
+    /// For the version 1 certificates that `openssl x509 -req` made until 3.2, which rustls cannot read.
+    /// They have no extensions to check. An authority that is limited to some names is not followed.
+    fn has_signed(&self, authority: &CertificateDer<'_>, certificate: &CertificateDer<'_>) -> bool {
+        let (Ok(authority), Ok(certificate)) =
+            (decode(authority), Certificate::from_der(certificate))
+        else {
+            return false;
+        };
+        let may_sign = authority.version == Version::V1
+            || matches!(authority.get::<BasicConstraints>(), Ok(Some((_, it))) if it.ca);
+        let key = authority.subject_public_key_info.subject_public_key.raw_bytes();
+        let signature = certificate.signature.raw_bytes();
+        may_sign
+            && matches!(authority.get::<NameConstraints>(), Ok(None))
+            && authority.subject == certificate.tbs_certificate.issuer
+            && certificate.tbs_certificate.to_der().is_ok_and(|signed| {
+                self.algorithms
+                    .all
+                    .iter()
+                    .any(|it| it.verify_signature(key, &signed, signature).is_ok())
+            })
+    }
 }
 
 impl ServerCertVerifier for Verifier {
@@ -45,7 +68,11 @@ impl ServerCertVerifier for Verifier {
     ) -> Result<ServerCertVerified, Error> {
         let Some(trusted) = &self.trusted else { return Ok(ServerCertVerified::assertion()) };
         let fields = decode(certificate)?;
-        if fields.subject == fields.issuer && trusted.contains(certificate) {
+        let is_own_authority = fields.subject == fields.issuer && trusted.contains(certificate);
+        if is_own_authority || fields.version == Version::V1 {
+            if !is_own_authority && !trusted.iter().any(|it| self.has_signed(it, certificate)) {
+                return Err(CertificateError::UnknownIssuer.into());
+            }
             let [from, until] = [fields.validity.not_before, fields.validity.not_after]
                 .map(|time| time.to_unix_duration().as_secs());
             if !(from..=until).contains(&now.as_secs()) {

@@ -1,5 +1,7 @@
 //! SIGTERM and SIGINT.
 
+use std::process::Command;
+
 use sendoff_testbed::{Postgres, Process, eventually};
 
 use super::terminal::{Terminal, dead_url};
@@ -17,6 +19,20 @@ async fn either_signal_stops_a_relay_that_waits_for_its_servers() {
         assert_eq!((status.unwrap().code(), relay.stdout().as_str()), (Some(0), ""), "{log}");
         assert!(log.contains(name) && !log.contains("hunter2") && !log.contains('\x1b'), "{log}");
     }
+}
+
+#[tokio::test]
+async fn a_second_signal_exits_at_once() {
+    let mut terminal = Terminal::new();
+    terminal.export("DATABASE_URL", dead_url("postgres")).export("REDIS_URL", dead_url("redis"));
+    let mut relay = Process::spawn(terminal.command(&["relay"])).unwrap();
+    relay.wait_for_stderr("cannot connect to PostgreSQL").await.unwrap();
+    // Frozen, it cannot finish stopping before the second one arrives.
+    relay.freeze().unwrap();
+    let first = Command::new("sh").args(["-c", &format!("kill -INT {}", relay.pid())]).status();
+    assert!(first.unwrap().success());
+    assert_eq!(relay.terminate().await.unwrap().code(), Some(1));
+    assert!(relay.stderr().contains("exiting at once"));
 }
 
 #[tokio::test]

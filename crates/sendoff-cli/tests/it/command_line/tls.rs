@@ -164,6 +164,17 @@ async fn a_self_signed_certificate_can_be_its_own_authority() {
 }
 
 #[tokio::test]
+async fn a_version_1_certificate_is_checked_like_any_other() {
+    let mut site = Site::start().await;
+    site.terminal.write("lookalike.crt", PrivateCa::new("Our authority").unwrap().certificate());
+    site.present(&site.authority.issue_version_1("db.test").unwrap()).await;
+    assert!(site.connects("sslmode=require").await);
+    assert!(site.connects("sslmode=verify-full sslrootcert=ours.crt").await);
+    assert!(!site.connects("sslmode=verify-full sslrootcert=ours.crt host=wrong.test").await);
+    assert!(!site.connects("sslmode=verify-ca sslrootcert=lookalike.crt").await);
+}
+
+#[tokio::test]
 async fn channel_binding_and_tls_1_2_work() {
     let mut site = Site::start().await;
     let setting = "alter system set ssl_max_protocol_version = 'TLSv1.2'";
