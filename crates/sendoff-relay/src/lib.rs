@@ -1,7 +1,14 @@
 //! The engine behind `sendoff relay`. ARCHITECTURE.md maps it.
 
 pub mod config;
+pub mod delivery;
+pub mod destinations;
 pub mod existing_table;
+pub mod message;
+mod outage;
 pub mod outbox;
 pub mod postgres;
 pub mod redis;
+mod relay;
+
+pub use relay::{Assignment, RelayError, assign, run};

@@ -30,8 +30,7 @@ impl Relay {
         let Self { redis_url, only, table, queue } = self;
         let flags = Flags { redis_url, only, table: table.zip(queue), ..flags };
         let config = config::load(flags, environment)?.config()?;
-        // Becomes: sendoff_relay::run(config, signals::shutdown_token()?).await?; Ok(ExitCode::SUCCESS)
-        let _ = (config, signals::shutdown_token()?);
-        Err(miette::miette!("this build has no relay engine yet"))
+        sendoff_relay::run(config, signals::shutdown_token()?).await?;
+        Ok(ExitCode::SUCCESS)
     }
 }

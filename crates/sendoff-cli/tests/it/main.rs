@@ -5,3 +5,4 @@ mod bullmq;
 mod command_line;
 mod existing_table;
 mod relay;
+mod stack;

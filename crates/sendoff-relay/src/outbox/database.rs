@@ -21,6 +21,8 @@ pub enum DatabaseError {
     Connect(#[from] ConnectError),
     #[error("PostgreSQL did not answer within {0:?}")]
     TimedOut(Duration),
+    #[error("PostgreSQL returned no row")]
+    NoRow,
     #[error("PostgreSQL: {}", describe(.0))]
     Query(#[from] tokio_postgres::Error),
 }
@@ -62,6 +64,10 @@ impl Database {
         }
     }
 
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
     /// Changes whenever a connection was lost. The next one may reach a server with another history.
     pub fn generation(&self) -> u64 {
         self.breaks.load(Ordering::Relaxed)
@@ -71,6 +77,11 @@ impl Database {
     pub async fn query(&self, statement: Statement<'_>) -> Result<Vec<Row>, DatabaseError> {
         let [rows] = self.transact([statement]).await?;
         Ok(rows)
+    }
+
+    /// [`Self::query`] for a statement that always gives one row.
+    pub async fn query_one(&self, statement: Statement<'_>) -> Result<Row, DatabaseError> {
+        self.query(statement).await?.pop().ok_or(DatabaseError::NoRow)
     }
 
     /// Sends BEGIN, the statements and COMMIT together, so a relay that freezes holds no lock.

@@ -1,5 +1,16 @@
 //! All of the relay's SQL.
 
 mod database;
+mod doorbell;
+mod leases;
+mod queue;
+mod retention;
+mod schema;
+mod source;
 
 pub use database::{Database, DatabaseError, Statement};
+pub use doorbell::{BellSet, Doorbell, Lock, Signal};
+pub use leases::{Leases, QueueRow, RelayRow};
+pub use queue::QueueLedger;
+pub use schema::{SchemaError, check_schema};
+pub use source::Source;

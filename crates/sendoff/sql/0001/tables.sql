@@ -78,6 +78,8 @@ create table sendoff.queues (
     stall            text,
     -- Where its jobs were last sent: address, prefix and source id.
     location         text,
+    -- The new location, while the queue waits for `sendoff queue move`.
+    moving_to        text,
     -- When the receipt last held a fence that this database never gave out.
     foreign_fence_at timestamptz,
     -- That happened twice in a row, so another database has our source id.

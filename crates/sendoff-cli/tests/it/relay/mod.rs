@@ -1,1 +1,3 @@
 //! The promises of the relay.
+
+mod atomic;

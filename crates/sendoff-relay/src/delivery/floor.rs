@@ -1,0 +1,155 @@
+//! Where a scan for pending rows may start.
+//!
+//! Delivered rows leave dead entries in the pending index until vacuum removes them, and an old snapshot holds
+//! vacuum off. Starting above them keeps a poll's cost independent of history. But ids are taken before commit,
+//! so the floor may pass an id only when every transaction that could hold it has ended.
+
+use crate::message::RowId;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TransactionId(pub i64);
+
+/// Follows the id below which no new row can appear. One serves all of a database's queues.
+#[derive(Debug, Default)]
+pub struct Horizon {
+    sight: Sight,
+    /// An id that had been handed out, and a transaction id assigned after that.
+    candidate: Option<(RowId, TransactionId)>,
+    last_id: RowId,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Sight {
+    /// Changes when the database may have gone back in time, which voids every floor.
+    epoch: u64,
+    /// Any later snapshot sees every row below this id that will ever exist.
+    settled_below: RowId,
+}
+
+impl Horizon {
+    pub fn sight(&self) -> Sight {
+        self.sight
+    }
+
+    /// Takes in the oldest running transaction and the last id handed out.
+    /// Returns whether it wants a new transaction id, through [`Self::propose`].
+    pub fn observe(&mut self, oldest_running: TransactionId, last_id: RowId) -> bool {
+        if last_id < self.last_id {
+            self.forget();
+        }
+        self.last_id = last_id;
+        // `send` takes its transaction id first, so whoever holds an id up to this one is older than `witness`.
+        if let Some((id, _)) = self.candidate.take_if(|(_, witness)| *witness < oldest_running) {
+            self.sight.settled_below = id.next();
+        }
+        self.candidate.is_none() && self.sight.settled_below <= last_id
+    }
+
+    /// `witness` must have been assigned after the last call to [`Self::observe`].
+    pub fn propose(&mut self, witness: TransactionId) {
+        self.candidate = Some((self.last_id, witness));
+    }
+
+    pub fn forget(&mut self) {
+        *self = Self {
+            sight: Sight { epoch: self.sight.epoch + 1, ..Sight::default() },
+            ..Self::default()
+        };
+    }
+}
+
+/// Below it, each of a queue's pending rows is in its owner's hands.
+#[derive(Debug, Default)]
+pub struct Floor {
+    at: RowId,
+    epoch: u64,
+    resets: u64,
+}
+
+/// A scan that has been started.
+#[derive(Debug, Clone, Copy)]
+pub struct Scan {
+    pub from: RowId,
+    settled_below: RowId,
+    resets: u64,
+}
+
+impl Floor {
+    pub fn start_scan(&mut self, sight: Sight) -> Scan {
+        if sight.epoch != self.epoch {
+            self.epoch = sight.epoch;
+            self.reset();
+        }
+        Scan { from: self.at, settled_below: sight.settled_below, resets: self.resets }
+    }
+
+    /// The scan's rows are now in hand. `cut_after` is its last row if it stopped at a limit.
+    pub fn end_scan(&mut self, scan: Scan, cut_after: Option<RowId>) {
+        if scan.resets == self.resets {
+            let covered =
+                cut_after.map_or(scan.settled_below, |last| last.next().min(scan.settled_below));
+            self.at = self.at.max(covered);
+        }
+    }
+
+    /// For when rows leave the owner's hands unmarked, or old rows become pending again.
+    pub fn reset(&mut self) {
+        self.at = RowId::default();
+        self.resets += 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn settled_through(id: i64) -> Horizon {
+        let mut horizon = Horizon::default();
+        assert!(horizon.observe(TransactionId(5), RowId(id)));
+        horizon.propose(TransactionId(7));
+        assert!(!horizon.observe(TransactionId(8), RowId(id)));
+        horizon
+    }
+
+    fn scan(floor: &mut Floor, horizon: &Horizon, cut_after: Option<i64>) -> i64 {
+        let scan = floor.start_scan(horizon.sight());
+        floor.end_scan(scan, cut_after.map(RowId));
+        floor.start_scan(horizon.sight()).from.0
+    }
+
+    #[test]
+    fn the_floor_waits_for_every_older_transaction() {
+        let (mut horizon, mut floor) = (Horizon::default(), Floor::default());
+        assert!(horizon.observe(TransactionId(5), RowId(100)));
+        horizon.propose(TransactionId(7));
+        for oldest_running in [5, 6, 7] {
+            assert!(!horizon.observe(TransactionId(oldest_running), RowId(200)));
+            assert_eq!(scan(&mut floor, &horizon, None), 0);
+        }
+        assert!(horizon.observe(TransactionId(8), RowId(200)));
+        assert_eq!(scan(&mut floor, &horizon, None), 101);
+    }
+
+    #[test]
+    fn the_floor_passes_only_rows_that_were_read() {
+        assert_eq!(scan(&mut Floor::default(), &settled_through(100), Some(40)), 41);
+        assert_eq!(scan(&mut Floor::default(), &settled_through(100), Some(400)), 101);
+    }
+
+    #[test]
+    fn a_scan_from_before_a_reset_does_not_raise_the_floor() {
+        let (horizon, mut floor) = (settled_through(100), Floor::default());
+        let early = floor.start_scan(horizon.sight());
+        floor.reset();
+        floor.end_scan(early, None);
+        assert_eq!(floor.start_scan(horizon.sight()).from, RowId(0));
+    }
+
+    #[test]
+    fn a_sequence_that_goes_back_voids_the_floor() {
+        let (mut horizon, mut floor) = (settled_through(100), Floor::default());
+        assert_eq!(scan(&mut floor, &horizon, None), 101);
+        horizon.observe(TransactionId(9), RowId(3));
+        assert_eq!(scan(&mut floor, &horizon, None), 0);
+    }
+}

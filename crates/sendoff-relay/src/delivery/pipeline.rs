@@ -1,0 +1,165 @@
+//! Read, send, mark. One batch is at the destination while the next is read and the last is marked.
+
+use std::pin::pin;
+
+use futures_util::FutureExt;
+use futures_util::future::{Fuse, FusedFuture};
+use tokio::sync::{SemaphorePermit, watch};
+use tokio_util::sync::CancellationToken;
+use tracing::warn;
+
+use super::bell::Activity;
+use super::owner::{Owner, Progress};
+use super::ports::{Batch, Destination, Fault, Ledger, Page, Reply};
+use super::receipt::{Position, Term};
+use crate::message::{Answered, Outcome, RowId};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Halt {
+    Stopped,
+    Paused,
+}
+
+/// A page, and its share of the relay's memory.
+struct Loaded<'a> {
+    page: Page,
+    _memory: Option<SemaphorePermit<'a>>,
+}
+
+impl<L: Ledger, D: Destination> Owner<L, D> {
+    /// Runs until stopped, paused or faulted. Unless marking itself fails, it first marks all that was answered.
+    pub(super) async fn pump(
+        &self,
+        term: Term,
+        progress: &watch::Sender<Progress>,
+        stop: &CancellationToken,
+    ) -> Result<Halt, Fault> {
+        let mut reading = pin!(Fuse::terminated());
+        let mut sending = pin!(Fuse::terminated());
+        let mut marking = pin!(Fuse::terminated());
+        let mut stopped = pin!(stop.cancelled());
+
+        // Rows that were read and are not marked yet, oldest first. `unmarked` holds the answers for the first of them.
+        let mut in_flight: Vec<RowId> = Vec::new();
+        let mut unmarked: Vec<Answered> = Vec::new();
+        let mut ready: Option<Loaded> = None;
+        let mut work_may_wait = true;
+        let mut end: Option<Result<Halt, Fault>> = None;
+        self.bell.reset_floor();
+
+        loop {
+            if end.is_none() {
+                if let Some(loaded) =
+                    ready.take_if(|_| sending.is_terminated() && unmarked.len() <= self.window)
+                {
+                    progress.send_modify(|progress| progress.used = progress.used.next());
+                    let Progress { acknowledged, used, .. } = *progress.borrow();
+                    sending
+                        .set(self.send(term, acknowledged, used, loaded, unmarked.clone()).fuse());
+                }
+                if work_may_wait && reading.is_terminated() && ready.is_none() {
+                    work_may_wait = false;
+                    reading.set(self.read(in_flight.clone()).fuse());
+                }
+            }
+            if marking.is_terminated() && !unmarked.is_empty() {
+                // Batches that waited are marked as one, at the last one's position. The receipts in between list them.
+                let position = progress.borrow().acknowledged;
+                marking.set(self.mark(term, position, unmarked.clone()).fuse());
+            }
+            let quiet =
+                reading.is_terminated() && sending.is_terminated() && marking.is_terminated();
+            if let Some(end) = end.take_if(|_| quiet) {
+                return end;
+            }
+            self.bell.set_activity(if quiet { Activity::Idle } else { Activity::Busy });
+
+            tokio::select! {
+                biased;
+                sent = &mut sending, if !sending.is_terminated() => match sent {
+                    Ok(Some((position, answers))) => {
+                        progress.send_modify(|progress| (progress.acknowledged, progress.flowing) = (position, true));
+                        unmarked.extend(answers);
+                    }
+                    Ok(None) => end = end.or(Some(Ok(Halt::Paused))),
+                    Err(fault) => end = end.or(Some(Err(fault))),
+                },
+                marked = &mut marking, if !marking.is_terminated() => {
+                    let (position, count, as_expected): (Position, usize, bool) = marked?;
+                    progress.send_modify(|progress| progress.marked = position);
+                    unmarked.drain(..count);
+                    in_flight.drain(..count);
+                    if !as_expected {
+                        // Rows changed under us. After a restore, their ids may now belong to other messages.
+                        self.bell.reset_floor();
+                        work_may_wait = true;
+                    }
+                }
+                read = &mut reading, if !reading.is_terminated() => match read {
+                    Ok(loaded) => {
+                        let Loaded { page, .. } = &loaded;
+                        work_may_wait |= page.full;
+                        in_flight.extend(page.messages.iter().map(|message| message.id.row));
+                        progress.send_modify(|progress| {
+                            progress.backlog = page.full;
+                            progress.flowing |= in_flight.is_empty();
+                        });
+                        ready = (!page.messages.is_empty()).then_some(loaded);
+                    }
+                    Err(fault) => end = end.or(Some(Err(fault))),
+                },
+                () = &mut stopped, if end.is_none() => end = Some(Ok(Halt::Stopped)),
+                () = self.bell.rung(), if !work_may_wait => work_may_wait = true,
+            }
+        }
+    }
+
+    /// Reads from the floor rather than from the last batch, which would let a later message pass a late commit.
+    async fn read(&self, mut in_flight: Vec<RowId>) -> Result<Loaded<'_>, Fault> {
+        let _memory = self.memory.acquire().await.ok();
+        let scan = self.bell.start_scan(self.ledger.sight());
+        in_flight.retain(|row| *row >= scan.from);
+        let page = self.ledger.read(scan.from, &in_flight).await?;
+        self.bell
+            .end_scan(scan, page.messages.last().filter(|_| page.full).map(|last| last.id.row));
+        Ok(Loaded { page, _memory })
+    }
+
+    /// `None` means that the queue is paused.
+    async fn send(
+        &self,
+        term: Term,
+        predecessor: Position,
+        position: Position,
+        loaded: Loaded<'_>,
+        unmarked: Vec<Answered>,
+    ) -> Result<Option<(Position, Vec<Answered>)>, Fault> {
+        let messages = loaded.page.messages;
+        let batch = Batch { predecessor, position, messages: &messages, unmarked: &unmarked };
+        let Reply::Outcomes(outcomes) = self.destination.deliver(term, batch).await? else {
+            return Ok(None);
+        };
+        let answers = messages
+            .into_iter()
+            .zip(outcomes)
+            .map(|(message, outcome)| Answered { id: message.id, outcome });
+        Ok(Some((position, answers.collect())))
+    }
+
+    async fn mark(
+        &self,
+        term: Term,
+        position: Position,
+        answers: Vec<Answered>,
+    ) -> Result<(Position, usize, bool), Fault> {
+        let marked = self.ledger.mark(term, position, &answers).await?;
+        let mut refusals = answers.iter().filter_map(|answer| match &answer.outcome {
+            Outcome::Refused(reason) => Some((&answer.id, reason)),
+            _ => None,
+        });
+        if let Some((id, reason)) = refusals.next() {
+            warn!(queue = %self.queue, others = refusals.count(), "message {id} is dead: {reason}");
+        }
+        Ok((position, answers.len(), marked == answers.len()))
+    }
+}

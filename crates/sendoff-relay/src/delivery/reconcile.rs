@@ -1,0 +1,60 @@
+//! Brings the outbox and the destination into agreement. Start-up, takeover and every fault end up here.
+
+use tracing::warn;
+
+use super::owner::Owner;
+use super::ports::{Claim, Destination, Fault, Lease, Ledger, Recovery};
+use super::receipt::{Position, Receipt, Term};
+
+impl<L: Ledger, D: Destination> Owner<L, D> {
+    /// Returns the new term and the position that its first batch follows.
+    pub(super) async fn reconcile(&self) -> Result<(Term, Position), Fault> {
+        self.destination.reach().await?;
+        let (lease, receipt) = self.claim().await?;
+        let location = format!("{} from source {}", self.destination.location(), lease.term.source);
+
+        if let Some(previous) = lease.location.filter(|previous| *previous != location) {
+            let unfinished = self.ledger.ask_to_move(lease.term, &receipt, &location).await?;
+            if unfinished > 0 {
+                return Err(Fault::Held(format!(
+                    "it now goes to {location}, but {unfinished} of its jobs were never seen finished at {previous}; \
+                     run `sendoff queue move {queue} --resend` to send them again, or `--drained` if they have run",
+                    queue = self.queue
+                )));
+            }
+        }
+
+        let Recovery { resent, superseded } =
+            self.ledger.restore(lease.term, &receipt, &location).await?;
+        if resent > 0 {
+            warn!(queue = %self.queue, resent, superseded, "the destination lost unfinished jobs; sending them again");
+        }
+        Ok((lease.term, receipt.position))
+    }
+
+    /// Takes a fence in the outbox and sets it at the destination. From then on, no earlier owner can write to either.
+    async fn claim(&self) -> Result<(Lease, Receipt), Fault> {
+        let mut lease = self.ledger.take_fence().await?;
+        loop {
+            if lease.cloned {
+                return Err(Fault::Held(
+                    "another database with the same source id delivers to this queue, so one is a copy of the other; \
+                     stop the copy's relay if it should not be here, then run `sendoff source renew` on this database"
+                        .into(),
+                ));
+            }
+            match self.destination.claim(lease.term).await? {
+                Claim::Taken(receipt) => return Ok((lease, receipt)),
+                Claim::Refused(foreign) => {
+                    // This fails if the fence is merely our successor's.
+                    lease = self.ledger.pass_foreign_fence(lease.term, foreign).await?;
+                    warn!(
+                        queue = %self.queue,
+                        "the receipt is ahead of PostgreSQL, which was restored, lost writes or is a copy; \
+                         messages delivered since then may be delivered again"
+                    );
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Learns which jobs have finished, so that a recovery leaves them out and retention may delete their messages.
+//! Each look also checks the receipt, which is how an idle owner notices that the destination lost data.
+//!
+//! A few unfinished jobs are all looked at in each round. Among very many, a round looks in three places: where
+//! workers last made progress, at the newest jobs, and at the next stretch of a slow lap over all of them.
+
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep};
+use tracing::debug;
+
+use super::owner::{Owner, Progress};
+use super::ports::{Destination, Direction, Fault, Ledger};
+use super::receipt::{Position, Term};
+
+/// Jobs in one look: about a millisecond of Redis's time.
+const CHUNK: usize = 500;
+const ROUND: Duration = Duration::from_secs(1);
+/// While nothing changes. Short enough that lost jobs are resent within ten seconds.
+const QUIET_ROUND: Duration = Duration::from_secs(3);
+/// Rest after each look, as a multiple of the time it took: 4% of the time during a drain, else a quarter.
+const REST_IN_BACKLOG: u32 = 24;
+const REST: u32 = 3;
+
+struct Sweep<'a, L, D> {
+    owner: &'a Owner<L, D>,
+    term: Term,
+    progress: &'a watch::Sender<Progress>,
+    /// Nothing is unfinished below this. It keeps scans off the index's dead entries.
+    oldest: Position,
+    /// Where workers last made progress.
+    front: Position,
+    /// Where the lap goes on.
+    lap: Position,
+    /// Lap ends to go before each job has been looked at since the last change.
+    laps_owed: u8,
+    last_seen: Option<(String, Position)>,
+}
+
+/// What a walk over some chunks found.
+struct Walk {
+    first: Option<Position>,
+    /// The start of the last chunk in which a job had finished.
+    progress: Option<Position>,
+    /// Where it would go on, unless it reached the end.
+    rest: Option<Position>,
+}
+
+impl<L: Ledger, D: Destination> Owner<L, D> {
+    /// Returns only when the term is over.
+    pub(super) async fn sweep(&self, term: Term, progress: &watch::Sender<Progress>) -> Fault {
+        let start = Position::default();
+        let mut sweep = Sweep {
+            owner: self,
+            term,
+            progress,
+            oldest: start,
+            front: start,
+            lap: start,
+            laps_owed: 0,
+            last_seen: None,
+        };
+        let mut wait = ROUND;
+        loop {
+            // With nothing unfinished there is nothing to lose, and an idle queue costs nothing.
+            let _ = progress.subscribe().wait_for(|now| now.marked >= sweep.oldest).await;
+            sleep(wait).await;
+            wait = match sweep.round().await {
+                Ok(wait) => wait,
+                Err(fault @ (Fault::Fenced | Fault::Mismatch)) => return fault,
+                Err(fault) => {
+                    debug!(queue = %self.queue, "the sweep will try again: {fault}");
+                    sweep.last_seen = None;
+                    ROUND
+                }
+            };
+        }
+    }
+}
+
+impl<L: Ledger, D: Destination> Sweep<'_, L, D> {
+    /// Returns how long to wait for the next round.
+    async fn round(&mut self) -> Result<Duration, Fault> {
+        let Progress { acknowledged, marked, .. } = *self.progress.borrow();
+        let seen = Some((
+            self.owner.destination.inspect(self.term, acknowledged, &[]).await?.pulse,
+            marked,
+        ));
+        let changed = seen != self.last_seen;
+        self.last_seen = seen;
+        let from_the_start = self.lap <= self.oldest;
+        if changed {
+            self.laps_owed = if from_the_start { 1 } else { 2 };
+        }
+        if self.laps_owed == 0 {
+            return Ok(QUIET_ROUND);
+        }
+
+        let lap = self.walk(self.lap.max(self.oldest), marked, Direction::OldestFirst, 1).await?;
+        if from_the_start {
+            self.oldest = lap.first.unwrap_or(marked.next());
+        }
+        self.lap = lap.rest.unwrap_or_default();
+        if lap.rest.is_none() {
+            self.laps_owed -= 1;
+        }
+        let saw_everything = from_the_start && lap.rest.is_none();
+        if changed && !saw_everything {
+            // One chunk of jobs that wait for a time must not hide the workers just behind it.
+            let front =
+                self.walk(self.front.max(self.oldest), marked, Direction::OldestFirst, 2).await?;
+            self.front = front.progress.or(lap.progress).unwrap_or(self.front);
+            self.walk(marked, self.oldest, Direction::NewestFirst, 1).await?;
+        }
+        Ok(ROUND)
+    }
+
+    /// Looks at chunk after chunk, until `patience` of them in a row had no finished job.
+    async fn walk(
+        &self,
+        from: Position,
+        to: Position,
+        direction: Direction,
+        patience: u8,
+    ) -> Result<Walk, Fault> {
+        let Owner { ledger, destination, .. } = self.owner;
+        let mut walk = Walk { first: None, progress: None, rest: Some(from) };
+        let mut barren = 0;
+        while let Some(from) = walk.rest.filter(|_| barren < patience) {
+            let started = Instant::now();
+            let chunk = ledger.unfinished(from, to, direction, CHUNK).await?;
+            let jobs: Vec<_> = chunk.iter().filter_map(|entry| entry.job.as_ref()).collect();
+            let Progress { acknowledged, backlog, .. } = *self.progress.borrow();
+            let mut verdicts =
+                destination.inspect(self.term, acknowledged, &jobs).await?.finished.into_iter();
+            let (finished, left): (Vec<_>, Vec<_>) = chunk
+                .iter()
+                .partition(|entry| entry.job.is_none() || verdicts.next() == Some(true));
+
+            if finished.is_empty() {
+                barren += 1;
+            } else {
+                ledger.finish(self.term, &finished).await?;
+                (barren, walk.progress) = (0, Some(from));
+            }
+            walk.rest = chunk.last().filter(|_| chunk.len() >= CHUNK).map(|last| match direction {
+                Direction::OldestFirst => last.position.next(),
+                Direction::NewestFirst => last.position.previous(),
+            });
+            walk.first = walk.first.or(left.first().map(|entry| entry.position));
+            if walk.rest.is_some() {
+                sleep(started.elapsed() * if backlog { REST_IN_BACKLOG } else { REST }).await;
+            }
+        }
+        Ok(walk)
+    }
+}

@@ -1,0 +1,210 @@
+//! Turns a message into the arguments of `add.lua`, with its options in the form that BullMQ stores.
+
+use std::fmt::Write;
+
+use redis::Cmd;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::message::Message;
+
+type Options = Map<String, Value>;
+
+/// What the script must do beyond appending a job to the wait list.
+#[derive(Debug, Default, PartialEq, Serialize)]
+struct Plan {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    refuse: Option<String>,
+    /// The message's id, if the job has another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<String>,
+    /// Numbers travel as text, which Lua hands on to Redis unrounded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    delay: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    priority: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    lifo: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    deduplication: Option<Options>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    recovered: bool,
+}
+
+/// What a set of options comes to, apart from the message's id.
+struct Prepared {
+    custom_id: Option<String>,
+    /// The `opts` field without its closing brace.
+    open_opts: String,
+    size_limit: Option<u64>,
+    options: Options,
+    is_plain: bool,
+}
+
+/// A batch's jobs, ready to be appended to a script call.
+pub(super) struct Jobs<'a> {
+    messages: &'a [Message],
+    /// For each message: its job id, its `opts` and its plan, end to end.
+    text: String,
+    ends: Vec<[usize; 3]>,
+    /// How many of them BullMQ would count in the queue's id counter.
+    pub counted: usize,
+}
+
+impl<'a> Jobs<'a> {
+    /// `now` is in milliseconds since 1970.
+    pub fn new(messages: &'a [Message], defaults: &Options, now: i64) -> Self {
+        let mut jobs = Self {
+            messages,
+            text: String::new(),
+            ends: Vec::with_capacity(messages.len()),
+            counted: 0,
+        };
+        // Neighbours mostly have the same options, or none.
+        for run in messages.chunk_by(|a, b| a.options == b.options) {
+            let prepared = Prepared::new(run[0].options.as_deref(), defaults);
+            run.iter().for_each(|message| jobs.push(message, prepared.as_ref(), now));
+        }
+        jobs
+    }
+
+    fn push(&mut self, message: &Message, prepared: Option<&Prepared>, now: i64) {
+        let text = &mut self.text;
+        let custom_id = prepared.and_then(|prepared| prepared.custom_id.as_deref());
+        let start = text.len();
+        match custom_id {
+            Some(id) => text.push_str(id),
+            None => drop(write!(text, "{}", message.id)),
+        }
+        let id_end = text.len();
+
+        text.push_str(prepared.map_or("{", |prepared| &prepared.open_opts));
+        if custom_id.is_none() {
+            text.push_str(",\"jobId\":\"");
+            text.extend_from_within(start..id_end);
+            text.push('"');
+        }
+        text.push('}');
+        let opts_end = text.len();
+
+        let plan = match prepared {
+            Some(prepared) => prepared.plan(message, now),
+            None => Plan::refusal(
+                "its options are not a JSON object; write messages with sendoff.send".into(),
+            ),
+        };
+        self.counted += usize::from(plan.refuse.is_none());
+        if plan != Plan::default() {
+            text.push_str(&json!(plan).to_string());
+        }
+        self.ends.push([id_end, opts_end, text.len()]);
+    }
+
+    pub fn append_to(&self, command: &mut Cmd) {
+        let mut start = 0;
+        for (message, &[id_end, opts_end, end]) in self.messages.iter().zip(&self.ends) {
+            command.arg(&self.text[start..id_end]).arg(&message.topic).arg(&message.payload);
+            command
+                .arg(&self.text[id_end..opts_end])
+                .arg(message.sent_at)
+                .arg(&self.text[opts_end..end]);
+            start = end;
+        }
+    }
+}
+
+impl Plan {
+    fn refusal(reason: String) -> Self {
+        Self { refuse: Some(reason), ..Self::default() }
+    }
+}
+
+impl Prepared {
+    fn new(own: Option<&str>, defaults: &Options) -> Option<Self> {
+        let mut options = defaults.clone();
+        if let Some(own) = own {
+            options.extend(serde_json::from_str::<Options>(own).ok()?);
+        }
+        let mut open_opts = Value::Object(stored_form(&options)).to_string();
+        open_opts.pop();
+        Some(Self {
+            custom_id: options.get("jobId").and_then(Value::as_str).map(str::to_owned),
+            open_opts,
+            size_limit: positive(options.get("sizeLimit")),
+            is_plain: ["jobId", "delay", "priority", "lifo", "deduplication"]
+                .iter()
+                .all(|name| !options.contains_key(*name)),
+            options,
+        })
+    }
+
+    fn plan(&self, message: &Message, now: i64) -> Plan {
+        let size = message.payload.len();
+        if let Some(limit) = self.size_limit.filter(|limit| size as u64 > *limit) {
+            return Plan::refusal(format!(
+                "its payload of {size} bytes is over the queue's sizeLimit of {limit}"
+            ));
+        }
+        if self.is_plain {
+            return Plan::default();
+        }
+        let number = |name| positive(self.options.get(name)).map(|number| number.to_string());
+        Plan {
+            refuse: None,
+            message: self.custom_id.as_ref().map(|_| message.id.to_string()),
+            delay: number("delay"),
+            priority: number("priority"),
+            lifo: self.options.get("lifo") == Some(&Value::Bool(true)),
+            deduplication: self
+                .options
+                .get("deduplication")
+                .and_then(|rule| deduplication(rule, message, now)),
+            recovered: message.recovered,
+        }
+    }
+}
+
+fn deduplication(rule: &Value, message: &Message, now: i64) -> Option<Options> {
+    let mut plan = Options::new();
+    plan.insert("id".into(), rule.get("id")?.as_str()?.into());
+    for flag in ["extend", "replace"] {
+        plan.insert(flag.into(), (rule[flag] == true).into());
+    }
+    if let Some(ttl) = positive(rule.get("ttl")) {
+        // A recovered job shields its id only for what is left of its window.
+        let used =
+            if message.recovered { u64::try_from(now - message.sent_at).unwrap_or(0) } else { 0 };
+        match ttl.saturating_sub(used) {
+            0 => plan.insert("expired".into(), true.into()),
+            left => plan.insert("ttl".into(), left.to_string().into()),
+        };
+    }
+    if let Some(replaced) = &message.replaced_job {
+        plan.insert("replaced".into(), replaced.as_str().into());
+    }
+    Some(plan)
+}
+
+/// `jsonb` keeps `5.0` as it was written, so whole numbers can arrive as floats.
+fn positive(number: Option<&Value>) -> Option<u64> {
+    number?.as_f64().map(|number| number as u64).filter(|number| *number > 0)
+}
+
+/// BullMQ fills in `attempts`, spells out a numeric back-off, and shortens some names.
+fn stored_form(options: &Options) -> Options {
+    let mut stored = Options::from_iter([("attempts".to_owned(), json!(0))]);
+    let mut set = |name: &str, value: Value| stored.insert(name.to_owned(), value);
+    for (name, value) in options {
+        match name.as_str() {
+            "backoff" if value.is_number() => set(name, json!({ "type": "fixed", "delay": value })),
+            "deduplication" => set("de", value.clone()),
+            "keepLogs" => set("kl", value.clone()),
+            "telemetry" => {
+                value.get("metadata").and_then(|metadata| set("tm", metadata.clone()));
+                value.get("omitContext").and_then(|omit| set("omc", omit.clone()))
+            }
+            _ => set(name, value.clone()),
+        };
+    }
+    stored
+}

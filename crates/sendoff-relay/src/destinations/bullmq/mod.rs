@@ -1,0 +1,141 @@
+//! BullMQ 5 and 6 on Redis, through our own scripts: one call adds a whole batch and its receipt.
+
+mod job;
+mod receipt;
+mod server;
+
+use std::sync::{Arc, LazyLock};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use redis::Cmd;
+use serde_json::{Map, Value};
+pub use server::Server;
+
+use crate::delivery::{
+    Batch, Claim, Destination, Fault, Fence, Inspection, Job, Position, Reply, Term,
+};
+use crate::message::{Outcome, QueueName};
+use crate::redis::Script;
+
+const RECEIPT: &str = include_str!("lua/receipt.lua");
+static CLAIM: LazyLock<Script> =
+    LazyLock::new(|| Script::new(&[RECEIPT, include_str!("lua/claim.lua")]));
+static INSPECT: LazyLock<Script> =
+    LazyLock::new(|| Script::new(&[RECEIPT, include_str!("lua/inspect.lua")]));
+static ADD: LazyLock<Script> = LazyLock::new(|| {
+    Script::new(&[
+        RECEIPT,
+        include_str!("lua/admit.lua"),
+        include_str!("lua/deduplicate.lua"),
+        include_str!("lua/add.lua"),
+    ])
+});
+
+pub struct BullMq {
+    pub server: Arc<Server>,
+    pub prefix: String,
+    pub queue: QueueName,
+    pub job_options: Map<String, Value>,
+}
+
+impl BullMq {
+    /// Runs a script and returns its reply, a list of words.
+    async fn run(
+        &self,
+        script: &Script,
+        term: Term,
+        arguments: impl Fn(&mut Cmd),
+    ) -> Result<Vec<String>, Fault> {
+        let (prefix, queue) = (&self.prefix, self.queue.as_str());
+        // No queue has an empty name, so these are under the prefix, and its hash tag, but out of reach of `obliterate`.
+        let receipt = format!("{prefix}::sendoff:{queue}:{}", term.source);
+        let (absent, meta) = (format!("{receipt}:absent"), format!("{prefix}:{queue}:meta"));
+        let keys = [receipt.as_str(), &absent, &meta];
+        let call = self.server.redis.eval(script, &keys, |command| {
+            command.arg(term.fence.0).arg(term.relay.to_string());
+            arguments(command);
+        });
+        let reply = call.await.map_err(|fault| self.server.fault(fault))?;
+        let words: Vec<Vec<u8>> = redis::from_redis_value(reply).map_err(|_| self.unreadable())?;
+        if words.first().is_some_and(|word| word == b"mismatch") {
+            return Err(Fault::Mismatch);
+        }
+        Ok(words.iter().map(|word| String::from_utf8_lossy(word).into_owned()).collect())
+    }
+
+    fn unreadable(&self) -> Fault {
+        Fault::Held(format!(
+            "its receipt under {}::sendoff: in Redis is damaged; delete it, and the unfinished jobs are sent again",
+            self.prefix
+        ))
+    }
+}
+
+impl Destination for BullMq {
+    fn location(&self) -> String {
+        format!("{} with prefix {}", self.server.redis.endpoint(), self.prefix)
+    }
+
+    async fn reach(&self) -> Result<(), Fault> {
+        self.server.evicts_jobs().await.map(drop)
+    }
+
+    async fn claim(&self, term: Term) -> Result<Claim, Fault> {
+        let claim = match self.run(&CLAIM, term, |_| {}).await?.as_slice() {
+            [_refused, fence] => fence.parse().ok().map(|fence| Claim::Refused(Fence(fence))),
+            [_taken, position, ids, earlier, last] => {
+                receipt::read(position, ids, earlier, last).map(Claim::Taken)
+            }
+            _ => None,
+        };
+        self.server.outage.worked();
+        claim.ok_or_else(|| self.unreadable())
+    }
+
+    async fn deliver(&self, term: Term, batch: Batch<'_>) -> Result<Reply, Fault> {
+        let now = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .map_or(0, |since| since.as_millis() as i64);
+        let jobs = job::Jobs::new(batch.messages, &self.job_options, now);
+        let reply = self.run(&ADD, term, |command| {
+            command.arg(batch.predecessor.to_string()).arg(batch.position.to_string());
+            command.arg(receipt::write_ids(&batch)).arg(receipt::write_outcomes(batch.unmarked));
+            command.arg(batch.unmarked.len()).arg(jobs.counted);
+            jobs.append_to(command);
+        });
+        match reply.await?.as_slice() {
+            [_paused] => Ok(Reply::Paused),
+            [_added, listed] => {
+                let mut outcomes = vec![Outcome::Accepted; batch.messages.len()];
+                receipt::read_outcomes(listed, batch.unmarked.len(), &mut outcomes)
+                    .ok_or_else(|| self.unreadable())?;
+                Ok(Reply::Outcomes(outcomes))
+            }
+            _ => Err(self.unreadable()),
+        }
+    }
+
+    async fn inspect(
+        &self,
+        term: Term,
+        acknowledged: Position,
+        jobs: &[&Job],
+    ) -> Result<Inspection, Fault> {
+        let missing_means_finished = jobs.is_empty() || !self.server.evicts_jobs().await?;
+        let reply = self.run(&INSPECT, term, |command| {
+            command.arg(acknowledged.to_string()).arg(missing_means_finished);
+            for job in jobs {
+                let message = job.message.to_string();
+                command.arg(job.custom_id.as_ref().unwrap_or(&message)).arg(&message);
+            }
+        });
+        match <[String; 3]>::try_from(reply.await?) {
+            Ok([state, pulse, verdicts]) if verdicts.len() == jobs.len() => Ok(Inspection {
+                paused: state == "paused",
+                pulse,
+                finished: verdicts.bytes().map(|verdict| verdict == b'1').collect(),
+            }),
+            _ => Err(self.unreadable()),
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Where messages go.
+
+pub mod bullmq;

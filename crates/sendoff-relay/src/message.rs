@@ -1,0 +1,134 @@
+//! What travels from the outbox to a destination, and what comes back.
+
+use std::fmt;
+use std::sync::Arc;
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct QueueName(Arc<str>);
+
+impl QueueName {
+    pub fn new(name: &str) -> Self {
+        Self(name.into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl std::borrow::Borrow<str> for QueueName {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Quoted and escaped, as it belongs in a log or an error.
+impl fmt::Display for QueueName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}", self.as_str())
+    }
+}
+
+/// A row's id. It orders messages, but repeats after a restore and between databases.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RowId(pub i64);
+
+impl RowId {
+    pub fn next(self) -> Self {
+        Self(self.0.saturating_add(1))
+    }
+}
+
+/// Names one message for ever.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MessageId {
+    pub row: RowId,
+    pub suffix: String,
+}
+
+impl MessageId {
+    pub fn parse(text: &str) -> Option<Self> {
+        let (row, suffix) = text.strip_prefix("outbox-")?.split_once('-')?;
+        Some(Self { row: RowId(row.parse().ok()?), suffix: suffix.to_owned() })
+    }
+}
+
+impl fmt::Display for MessageId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "outbox-{}-{}", self.row.0, self.suffix)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Message {
+    pub id: MessageId,
+    pub topic: String,
+    /// JSON text that the relay never parses.
+    pub payload: String,
+    /// A JSON object of BullMQ's job options.
+    pub options: Option<String>,
+    /// Milliseconds since 1970, by the database's clock.
+    pub sent_at: i64,
+    /// Its job was lost with the destination's data.
+    pub recovered: bool,
+    /// The delayed job that it replaced the first time round.
+    pub replaced_job: Option<String>,
+}
+
+/// What a destination did with one message.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+pub enum Outcome {
+    #[default]
+    Accepted,
+    /// Accepted in place of this delayed job.
+    Replaced(String),
+    /// Accepted under this job id, as another job holds the one it asked for.
+    Renamed(String),
+    /// Dropped in favour of this job.
+    Deduplicated(String),
+    /// It will never be accepted, for this reason.
+    Refused(String),
+}
+
+impl Outcome {
+    pub fn became_a_job(&self) -> bool {
+        matches!(self, Self::Accepted | Self::Replaced(_) | Self::Renamed(_))
+    }
+}
+
+/// A message that the destination has answered for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Answered {
+    pub id: MessageId,
+    pub outcome: Outcome,
+}
+
+/// Makes a server's words fit for a row or a terminal: no control characters, and not much of it.
+pub fn clean(text: &str) -> String {
+    const LIMIT: usize = 1100;
+    let mut cleaned: String =
+        text.chars().take(LIMIT).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    if text.chars().nth(LIMIT).is_some() {
+        cleaned.push('…');
+    }
+    cleaned
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_id_reads_back() {
+        let id = MessageId { row: RowId(42), suffix: "00ff".into() };
+        assert_eq!(id.to_string(), "outbox-42-00ff");
+        assert_eq!(MessageId::parse("outbox-42-00ff"), Some(id));
+        assert_eq!(MessageId::parse("outbox-42"), None);
+    }
+
+    #[test]
+    fn error_text_is_cleaned_and_cut() {
+        assert_eq!(clean("a\0b\x1b[31m\n"), "a b [31m ");
+        assert_eq!(clean(&"é".repeat(1 << 20)).chars().count(), 1101);
+    }
+}

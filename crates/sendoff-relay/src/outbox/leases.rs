@@ -1,0 +1,81 @@
+//! This relay's heartbeat and leases.
+
+use std::time::Duration;
+
+use tokio_postgres::types::Type;
+use uuid::Uuid;
+
+use super::{BellSet, Database, DatabaseError};
+use crate::message::QueueName;
+
+pub struct Leases {
+    /// A connection of its own, so that a heartbeat never waits behind a batch.
+    pub database: Database,
+    pub relay: Uuid,
+    pub name: String,
+    pub serves: Vec<String>,
+    pub duration: Duration,
+}
+
+/// A relay whose heartbeat has not run out.
+#[derive(Debug, Clone)]
+pub struct RelayRow {
+    pub id: Uuid,
+    pub serves: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct QueueRow {
+    pub name: QueueName,
+    pub owner: Option<Uuid>,
+    /// The one bell that its writers ring.
+    pub bell: BellSet,
+}
+
+impl Leases {
+    /// Renews every lease, registers new queues and those `declared`, and reads who owns what.
+    pub async fn renew(
+        &self,
+        declared: &[&str],
+    ) -> Result<(Vec<RelayRow>, Vec<QueueRow>), DatabaseError> {
+        let seconds = self.duration.as_secs_f64();
+        let heartbeat = [
+            (&self.relay as _, Type::UUID),
+            (&self.name as _, Type::TEXT),
+            (&self.serves as _, Type::TEXT_ARRAY),
+            (&seconds as _, Type::FLOAT8),
+        ];
+        let [_, _, relays, queues] = self
+            .database
+            .transact([
+                (include_str!("sql/discover.sql"), &[(&declared, Type::TEXT_ARRAY)]),
+                (include_str!("sql/heartbeat.sql"), &heartbeat),
+                ("select id, serves from sendoff.relays where expires_at > clock_timestamp()", &[]),
+                ("select name, owner, sendoff.bell(name) from sendoff.queues", &[]),
+            ])
+            .await?;
+        let relays =
+            relays.iter().map(|row| Ok(RelayRow { id: row.try_get(0)?, serves: row.try_get(1)? }));
+        let queues = queues.iter().map(|row| {
+            let bell = BellSet::one(row.try_get(2)?);
+            Ok(QueueRow { name: QueueName::new(row.try_get(0)?), owner: row.try_get(1)?, bell })
+        });
+        Ok((
+            relays.collect::<Result<_, DatabaseError>>()?,
+            queues.collect::<Result<_, DatabaseError>>()?,
+        ))
+    }
+
+    /// Returns those that were free.
+    pub async fn acquire(&self, queues: &[QueueName]) -> Result<Vec<QueueName>, DatabaseError> {
+        let parameters = [(&self.relay as _, Type::UUID), (&queues as _, Type::TEXT_ARRAY)];
+        let rows = self.database.query((include_str!("sql/acquire.sql"), &parameters)).await?;
+        rows.iter().map(|row| Ok(QueueName::new(row.try_get(0)?))).collect()
+    }
+
+    /// Frees the queues and tells the other relays. `None` frees all, and signs this relay off.
+    pub async fn release(&self, queues: Option<&[QueueName]>) -> Result<(), DatabaseError> {
+        let parameters = [(&self.relay as _, Type::UUID), (&queues as _, Type::TEXT_ARRAY)];
+        self.database.query((include_str!("sql/release.sql"), &parameters)).await.map(drop)
+    }
+}

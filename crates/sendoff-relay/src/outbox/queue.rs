@@ -1,0 +1,342 @@
+//! One queue's rows, as its owner reads and writes them.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use tokio_postgres::Row;
+use tokio_postgres::types::{FromSql, ToSql, Type};
+use uuid::Uuid;
+
+use super::{DatabaseError, Source};
+use crate::delivery::{
+    Direction, Fault, Fence, Job, Lease, Ledger, Page, Position, Receipt, Recovery, Sight, Term,
+    Unfinished,
+};
+use crate::message::{Answered, Message, MessageId, Outcome, QueueName, RowId};
+
+/// A batch ends with the message that takes it past this size.
+const BATCH_BYTES: i64 = 1 << 20;
+/// A recovery rewrites each lost message in one transaction, and there may be millions. Each adds this to its deadline.
+const RECOVERY_ALLOWANCE: Duration = Duration::from_micros(500);
+
+/// A statement that does nothing unless the term holds the lease. Its first column says whether it did.
+macro_rules! fenced {
+    ($file:literal) => {
+        concat!(include_str!("sql/lease.sql"), include_str!($file))
+    };
+}
+
+type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
+
+pub struct QueueLedger {
+    pub source: Arc<Source>,
+    pub queue: QueueName,
+    pub relay: Uuid,
+    pub batch_size: usize,
+    /// Follow jobs until they finish, and resend them if the destination loses them first.
+    pub recovery: bool,
+}
+
+/// Answers as the two marking statements take them.
+#[derive(Default)]
+struct Columns<'a> {
+    ids: Vec<i64>,
+    suffixes: Vec<&'a str>,
+    outcomes: Vec<&'static str>,
+    details: Vec<&'a str>,
+}
+
+impl<'a> Columns<'a> {
+    fn of(answers: &'a [Answered], wanted: impl Fn(&Outcome) -> bool) -> Self {
+        let mut columns = Self::default();
+        for Answered { id, outcome } in answers.iter().filter(|answer| wanted(&answer.outcome)) {
+            let (outcome, detail) = match outcome {
+                Outcome::Accepted => ("accepted", ""),
+                Outcome::Replaced(job) => ("replaced", job.as_str()),
+                Outcome::Renamed(job) => ("renamed", job.as_str()),
+                Outcome::Deduplicated(job) => ("deduplicated", job.as_str()),
+                Outcome::Refused(reason) => ("refused", reason.as_str()),
+            };
+            columns.ids.push(id.row.0);
+            columns.suffixes.push(&id.suffix);
+            columns.outcomes.push(outcome);
+            columns.details.push(detail);
+        }
+        columns
+    }
+
+    fn parameters(&'a self, batch: &'a i64, follow: &'a bool) -> [Parameter<'a>; 6] {
+        [
+            (batch, Type::INT8),
+            (follow, Type::BOOL),
+            (&self.ids, Type::INT8_ARRAY),
+            (&self.suffixes, Type::TEXT_ARRAY),
+            (&self.outcomes, Type::TEXT_ARRAY),
+            (&self.details, Type::TEXT_ARRAY),
+        ]
+    }
+}
+
+impl QueueLedger {
+    /// Puts the queue, relay and fence before a statement's own parameters.
+    fn with_lease<'a>(&'a self, term: &'a Term, own: &[Parameter<'a>]) -> Vec<Parameter<'a>> {
+        [
+            &[
+                (&self.queue as _, Type::TEXT),
+                (&term.relay as _, Type::UUID),
+                (&term.fence.0 as _, Type::INT8),
+            ],
+            own,
+        ]
+        .concat()
+    }
+
+    async fn query(&self, sql: &str, parameters: &[Parameter<'_>]) -> Result<Vec<Row>, Fault> {
+        self.source
+            .database
+            .query((sql, parameters))
+            .await
+            .map_err(|error| self.source.fault(&error))
+    }
+
+    fn get<'a, T: FromSql<'a>>(&self, row: &'a Row, column: usize) -> Result<T, Fault> {
+        row.try_get(column).map_err(|error| self.source.fault(&DatabaseError::from(error)))
+    }
+
+    /// The row of a [`fenced`] statement.
+    fn held<'a>(&self, rows: &'a [Row]) -> Result<&'a Row, Fault> {
+        match rows.first() {
+            Some(row) if self.get(row, 0)? => Ok(row),
+            _ => Err(Fault::Fenced),
+        }
+    }
+
+    fn count(&self, rows: &[Row], column: usize) -> Result<u64, Fault> {
+        self.get(self.held(rows)?, column).map(i64::unsigned_abs)
+    }
+
+    fn lease(&self, rows: &[Row]) -> Result<Lease, Fault> {
+        let row = rows.first().ok_or(Fault::Fenced)?;
+        let term =
+            Term { source: self.get(row, 3)?, relay: self.relay, fence: Fence(self.get(row, 0)?) };
+        Ok(Lease { term, location: self.get(row, 1)?, cloned: self.get(row, 2)? })
+    }
+
+    fn message(&self, row: &Row) -> Result<Message, Fault> {
+        let sent_at =
+            self.get::<SystemTime>(row, 5)?.duration_since(UNIX_EPOCH).unwrap_or_default();
+        Ok(Message {
+            id: MessageId { row: RowId(self.get(row, 0)?), suffix: self.get(row, 1)? },
+            topic: self.get(row, 2)?,
+            payload: self.get(row, 3)?,
+            options: self.get(row, 4)?,
+            sent_at: sent_at.as_millis() as i64,
+            recovered: self.get(row, 6)?,
+            replaced_job: self.get(row, 7)?,
+        })
+    }
+}
+
+impl Ledger for QueueLedger {
+    async fn take_fence(&self) -> Result<Lease, Fault> {
+        let parameters = [(&self.queue as _, Type::TEXT), (&self.relay as _, Type::UUID)];
+        self.lease(&self.query(include_str!("sql/take_fence.sql"), &parameters).await?)
+    }
+
+    async fn pass_foreign_fence(&self, term: Term, foreign: Fence) -> Result<Lease, Fault> {
+        let parameters = self.with_lease(&term, &[(&foreign.0, Type::INT8)]);
+        self.lease(&self.query(include_str!("sql/pass_foreign_fence.sql"), &parameters).await?)
+    }
+
+    async fn ask_to_move(
+        &self,
+        term: Term,
+        receipt: &Receipt,
+        location: &str,
+    ) -> Result<u64, Fault> {
+        if !self.recovery {
+            return Ok(0);
+        }
+        let jobs = Columns::of(&receipt.unmarked, Outcome::became_a_job);
+        let parameters = self.with_lease(
+            &term,
+            &[
+                (&receipt.position.fence.0, Type::INT8),
+                (&receipt.position.batch, Type::INT8),
+                (&jobs.ids, Type::INT8_ARRAY),
+                (&location, Type::TEXT),
+            ],
+        );
+        self.count(&self.query(fenced!("sql/ask_to_move.sql"), &parameters).await?, 1)
+    }
+
+    async fn restore(
+        &self,
+        term: Term,
+        receipt: &Receipt,
+        location: &str,
+    ) -> Result<Recovery, Fault> {
+        let jobs = Columns::of(&receipt.unmarked, Outcome::became_a_job);
+        let revive = self.with_lease(
+            &term,
+            &[
+                (&receipt.position.fence.0, Type::INT8),
+                (&receipt.position.batch, Type::INT8),
+                (&jobs.ids, Type::INT8_ARRAY),
+                (&jobs.suffixes, Type::TEXT_ARRAY),
+                (&location, Type::TEXT),
+                (&self.recovery, Type::BOOL),
+            ],
+        );
+        let accepted = Columns::of(&receipt.unmarked, |outcome| *outcome == Outcome::Accepted);
+        let others = Columns::of(&receipt.unmarked, |outcome| *outcome != Outcome::Accepted);
+        let accepted = self.with_lease(&term, &accepted.parameters(&0, &self.recovery)[..4]);
+        let others = self.with_lease(&term, &others.parameters(&0, &self.recovery));
+        let statements = [
+            (fenced!("sql/revive.sql"), &revive[..]),
+            (fenced!("sql/mark_accepted.sql"), &accepted[..]),
+            (fenced!("sql/mark_others.sql"), &others[..]),
+        ];
+
+        let lost = self
+            .query(
+                include_str!("sql/count_lost.sql"),
+                &[revive[0].clone(), revive[3].clone(), revive[4].clone()],
+            )
+            .await?;
+        let lost: i64 = lost.first().map_or(Ok(0), |row| self.get(row, 0))?;
+        let database = &self.source.database;
+        let deadline =
+            database.timeout() + RECOVERY_ALLOWANCE * u32::try_from(lost).unwrap_or(u32::MAX);
+        let result = database.transact_within(deadline, statements).await;
+        let [revived, ..] = result.map_err(|error| self.source.fault(&error))?;
+        Ok(Recovery { resent: self.count(&revived, 1)?, superseded: self.count(&revived, 2)? })
+    }
+
+    fn sight(&self) -> Sight {
+        self.source.sight()
+    }
+
+    async fn read(&self, floor: RowId, in_flight: &[RowId]) -> Result<Page, Fault> {
+        let in_flight: Vec<i64> = in_flight.iter().map(|row| row.0).collect();
+        let most_rows = self.batch_size as i64;
+        let parameters = [
+            (&self.queue as _, Type::TEXT),
+            (&floor.0 as _, Type::INT8),
+            (&in_flight as _, Type::INT8_ARRAY),
+            (&most_rows as _, Type::INT8),
+            (&BATCH_BYTES as _, Type::INT8),
+        ];
+        let rows = self.query(include_str!("sql/read.sql"), &parameters).await?;
+        let full = rows.len() >= self.batch_size
+            || rows.last().map_or(Ok(false), |last| self.get(last, 8))?;
+        Ok(Page {
+            messages: rows.iter().map(|row| self.message(row)).collect::<Result<_, _>>()?,
+            full,
+        })
+    }
+
+    async fn mark(
+        &self,
+        term: Term,
+        position: Position,
+        answers: &[Answered],
+    ) -> Result<usize, Fault> {
+        let accepted = Columns::of(answers, |outcome| *outcome == Outcome::Accepted);
+        let others = Columns::of(answers, |outcome| *outcome != Outcome::Accepted);
+        let first =
+            self.with_lease(&term, &accepted.parameters(&position.batch, &self.recovery)[..4]);
+        let marked = if others.ids.is_empty() {
+            self.count(&self.query(fenced!("sql/mark_accepted.sql"), &first).await?, 1)?
+        } else {
+            let second =
+                self.with_lease(&term, &others.parameters(&position.batch, &self.recovery));
+            let both = [
+                (fenced!("sql/mark_accepted.sql"), &first[..]),
+                (fenced!("sql/mark_others.sql"), &second[..]),
+            ];
+            let [first, second] = self
+                .source
+                .database
+                .transact(both)
+                .await
+                .map_err(|error| self.source.fault(&error))?;
+            self.count(&first, 1)? + self.count(&second, 1)?
+        };
+        Ok(marked as usize)
+    }
+
+    async fn unfinished(
+        &self,
+        from: Position,
+        to: Position,
+        direction: Direction,
+        limit: usize,
+    ) -> Result<Vec<Unfinished>, Fault> {
+        let (lowest, highest, direction) = match direction {
+            Direction::OldestFirst => (from, to, "asc"),
+            Direction::NewestFirst => (to, from, "desc"),
+        };
+        let limit = limit as i64;
+        let numbers = [&lowest.fence.0, &lowest.batch, &highest.fence.0, &highest.batch, &limit];
+        let parameters = [
+            &[(&self.queue as _, Type::TEXT)],
+            &numbers.map(|number| (number as _, Type::INT8))[..],
+        ]
+        .concat();
+        let rows = self
+            .query(
+                &include_str!("sql/unfinished.sql").replace("{direction}", direction),
+                &parameters,
+            )
+            .await?;
+        let entry = |row: &Row| {
+            let id = RowId(self.get(row, 2)?);
+            let (suffix, custom_id): (Option<String>, _) = (self.get(row, 3)?, self.get(row, 4)?);
+            Ok(Unfinished {
+                position: Position { fence: Fence(self.get(row, 0)?), batch: self.get(row, 1)? },
+                row: id,
+                job: suffix.map(|suffix| Job { message: MessageId { row: id, suffix }, custom_id }),
+            })
+        };
+        rows.iter().map(entry).collect()
+    }
+
+    async fn finish(&self, term: Term, jobs: &[&Unfinished]) -> Result<(), Fault> {
+        let column =
+            |of: fn(&Unfinished) -> i64| jobs.iter().map(|job| of(job)).collect::<Vec<_>>();
+        let columns = [
+            column(|job| job.position.fence.0),
+            column(|job| job.position.batch),
+            column(|job| job.row.0),
+        ];
+        let parameters = self
+            .with_lease(&term, &columns.each_ref().map(|column| (column as _, Type::INT8_ARRAY)));
+        self.held(&self.query(fenced!("sql/finish.sql"), &parameters).await?).map(drop)
+    }
+
+    async fn set_stall(&self, reason: Option<&str>) -> Result<(), Fault> {
+        let parameters = [
+            (&self.queue as _, Type::TEXT),
+            (&self.relay as _, Type::UUID),
+            (&reason as _, Type::TEXT),
+        ];
+        self.query(include_str!("sql/set_stall.sql"), &parameters).await.map(drop)
+    }
+}
+
+impl ToSql for QueueName {
+    fn to_sql(
+        &self,
+        kind: &Type,
+        out: &mut bytes::BytesMut,
+    ) -> Result<tokio_postgres::types::IsNull, Box<dyn std::error::Error + Sync + Send>> {
+        self.as_str().to_sql(kind, out)
+    }
+
+    fn accepts(kind: &Type) -> bool {
+        <&str as ToSql>::accepts(kind)
+    }
+
+    tokio_postgres::types::to_sql_checked!();
+}

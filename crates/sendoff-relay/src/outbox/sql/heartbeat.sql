@@ -1,0 +1,8 @@
+-- $1 relay, $2 its name, $3 the patterns that it serves, $4 the lease in seconds.
+with forgotten as (
+    delete from sendoff.relays
+    where id in (select id from sendoff.relays where expires_at < now() - interval '1 hour' and id <> $1 for update skip locked)
+)
+insert into sendoff.relays (id, name, serves, expires_at)
+values ($1, $2, $3, clock_timestamp() + make_interval(secs => $4))
+on conflict (id) do update set expires_at = excluded.expires_at

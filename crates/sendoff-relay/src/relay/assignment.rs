@@ -1,0 +1,99 @@
+//! Which relay should own which queue. Each relay works this out for itself, and all get the same answer.
+
+use uuid::Uuid;
+use wildmatch::WildMatchPattern;
+
+use crate::message::QueueName;
+use crate::outbox::{QueueRow, RelayRow};
+
+/// `*` is the only wildcard. The pattern for one character is NUL, which no name holds.
+pub(super) type Pattern = WildMatchPattern<'*', '\0'>;
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Assignment {
+    /// Ours, and to stay so.
+    pub keep: Vec<QueueName>,
+    /// Meant for us, and without a live owner.
+    pub take: Vec<QueueName>,
+    /// Ours, but meant for another relay.
+    pub hand_over: Vec<QueueName>,
+}
+
+/// Each queue goes to the relay that scores highest for it, so a relay that comes or goes moves only its own share.
+pub fn assign(me: Uuid, relays: &[RelayRow], queues: &[QueueRow]) -> Assignment {
+    let patterns: Vec<(Uuid, Vec<Pattern>)> = relays
+        .iter()
+        .map(|relay| (relay.id, relay.serves.iter().map(|text| Pattern::new(text)).collect()))
+        .collect();
+    let mut assignment = Assignment::default();
+    for QueueRow { name, owner, .. } in queues {
+        let able = patterns
+            .iter()
+            .filter(|(_, serves)| serves.iter().any(|pattern| pattern.matches(name.as_str())));
+        let meant_for_us =
+            able.map(|(id, _)| *id).max_by_key(|id| (score(*id, name), *id)) == Some(me);
+        let live_owner =
+            owner.filter(|owner| *owner == me || relays.iter().any(|relay| relay.id == *owner));
+        match (live_owner, meant_for_us) {
+            (Some(owner), true) if owner == me => assignment.keep.push(name.clone()),
+            (Some(owner), false) if owner == me => assignment.hand_over.push(name.clone()),
+            (None, true) => assignment.take.push(name.clone()),
+            _ => {}
+        }
+    }
+    assignment
+}
+
+/// Relays of different releases must agree on this, which rules out the standard library's hasher.
+fn score(relay: Uuid, queue: &QueueName) -> u64 {
+    xxhash_rust::xxh3::xxh3_64_with_seed(queue.as_str().as_bytes(), relay.as_u64_pair().1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::outbox::BellSet;
+
+    fn relay(id: u128, serves: &str) -> RelayRow {
+        RelayRow { id: Uuid::from_u128(id), serves: vec![serves.into()] }
+    }
+
+    fn queue(name: &str, owner: Option<u128>) -> QueueRow {
+        QueueRow {
+            name: QueueName::new(name),
+            owner: owner.map(Uuid::from_u128),
+            bell: BellSet::default(),
+        }
+    }
+
+    #[test]
+    fn each_queue_goes_to_one_relay_and_the_shares_are_about_even() {
+        let relays = [relay(1, "*"), relay(2, "*"), relay(3, "*")];
+        let queues: Vec<_> = (0..1000).map(|n| queue(&format!("tenant-{n}"), None)).collect();
+        let shares = relays.each_ref().map(|relay| assign(relay.id, &relays, &queues).take);
+        assert!(shares.iter().all(|share| (280..390).contains(&share.len())));
+        assert_eq!(shares.concat().iter().collect::<std::collections::BTreeSet<_>>().len(), 1000);
+        assert_eq!(shares.concat().len(), 1000);
+    }
+
+    #[test]
+    fn a_queue_goes_only_to_a_relay_that_serves_it() {
+        let relays = [relay(1, "shop-*"), relay(2, "why?")];
+        let queues = [queue("shop-a", None), queue("why?", Some(1)), queue("whys", None)];
+        let first = assign(relays[0].id, &relays, &queues);
+        assert_eq!(
+            (first.take, first.hand_over),
+            (vec![QueueName::new("shop-a")], vec![QueueName::new("why?")])
+        );
+        assert_eq!(assign(relays[1].id, &relays, &queues), Assignment::default());
+    }
+
+    #[test]
+    fn a_dead_relays_queue_is_taken() {
+        let relays = [relay(1, "*")];
+        assert_eq!(
+            assign(relays[0].id, &relays, &[queue("a", Some(9))]).take,
+            [QueueName::new("a")]
+        );
+    }
+}

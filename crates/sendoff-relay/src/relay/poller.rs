@@ -1,0 +1,118 @@
+//! Looks for work that nobody rang for, with one query for any number of queues. Polling alone is correct.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::board::Board;
+use crate::delivery::{Activity, Backoff};
+use crate::message::RowId;
+use crate::outbox::{BellSet, DatabaseError, Source};
+
+const FASTEST: Duration = Duration::from_millis(1);
+/// While a writer's transaction keeps a bell silent.
+const SLOWEST_AWAKE: Duration = Duration::from_millis(16);
+/// With no doorbell, as behind a pooler.
+const SLOWEST_DEAF: Duration = Duration::from_millis(50);
+/// The floor is only a hint. This finds rows that someone made pending by hand.
+const FULL_SCAN: Duration = Duration::from_secs(30);
+
+pub(super) async fn poll(source: &Source, board: &Board, safety_interval: Duration) {
+    let mut pace = Backoff::new(FASTEST, SLOWEST_DEAF);
+    let (mut next_safety, mut next_full) = (Instant::now(), Instant::now() + FULL_SCAN);
+    loop {
+        let started = Instant::now();
+        let mut bells = board.take_owed();
+        let safety = started >= next_safety;
+        let full = safety && started >= next_full;
+        if safety {
+            (bells, next_safety) = (BellSet::ALL, started + safety_interval);
+        }
+        match look(source, board, bells, full).await {
+            Ok(true) => pace.reset(),
+            Ok(false) => {}
+            Err(error) => {
+                source.fault(&error);
+                sleep(Duration::from_millis(250)).await;
+                next_safety = started;
+                continue;
+            }
+        }
+        if full {
+            // Under an old snapshot it is slow, so it is kept to a thousandth of the time.
+            next_full =
+                Instant::now() + FULL_SCAN.max(started.elapsed() * 1000).min(20 * FULL_SCAN);
+        }
+
+        let wait = match board.silent() {
+            Some(silent) if silent.is_empty() => safety_interval,
+            Some(_) => pace.step().min(SLOWEST_AWAKE),
+            None => pace.step(),
+        };
+        // However many queues there are, polling takes a small part of the time.
+        let wait = if safety { wait } else { wait.max((started.elapsed() * 4).min(SLOWEST_DEAF)) };
+        tokio::select! {
+            () = sleep_until(next_safety.min(Instant::now() + wait)) => {}
+            () = board.bells_changed.notified() => pace.reset(),
+        }
+    }
+}
+
+/// Rings each of these bells' queues that may have work. Returns whether any had.
+async fn look(
+    source: &Source,
+    board: &Board,
+    bells: BellSet,
+    full: bool,
+) -> Result<bool, DatabaseError> {
+    let mut queues = board.owned(bells);
+    let mut found = false;
+    queues.retain(|(_, bell)| {
+        let activity = bell.activity();
+        // A busy owner looks for itself.
+        if activity == Activity::Busy {
+            if full {
+                bell.reset_floor();
+            }
+            bell.ring();
+            found = true;
+        }
+        activity == Activity::Idle
+    });
+    if queues.is_empty() {
+        return Ok(found);
+    }
+
+    let sight = source.sight();
+    let scans: Vec<_> = queues.iter().map(|(_, bell)| bell.start_scan(sight)).collect();
+    let starts = scans.iter().map(|scan| if full { RowId::default() } else { scan.from });
+    let asked: Vec<_> = queues.iter().map(|(queue, _)| queue.as_str()).zip(starts).collect();
+    for ((first, scan), (_, bell)) in
+        source.probe(&asked).await?.into_iter().zip(scans).zip(&queues)
+    {
+        match first {
+            None => bell.end_scan(scan, None),
+            Some(first) => {
+                if first < scan.from {
+                    bell.reset_floor();
+                }
+                bell.ring();
+                found = true;
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// Keeps the horizon close behind the writers, and rests when there are none.
+pub(super) async fn follow_horizon(source: &Source) {
+    let mut pace = Backoff::new(Duration::from_millis(50), Duration::from_secs(1));
+    let mut before = None;
+    loop {
+        let now = source.watch_horizon().await.map_err(|error| source.fault(&error)).ok();
+        if std::mem::replace(&mut before, now) != now {
+            pace.reset();
+        }
+        sleep(pace.step()).await;
+    }
+}

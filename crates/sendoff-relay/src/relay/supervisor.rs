@@ -1,0 +1,126 @@
+//! Renews the leases, and starts and stops an owner for each queue that comes and goes.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+use tracing::{debug, info, warn};
+
+use super::assignment::{Assignment, assign};
+use super::board::Board;
+use super::routes::Routes;
+use super::tables::Tables;
+use crate::message::QueueName;
+use crate::outbox::{BellSet, DatabaseError, Leases, QueueRow, Source};
+
+/// A flood of new queues is taken in a few rounds, not one round each.
+const ROUND_GAP: Duration = Duration::from_millis(10);
+
+pub(super) struct Supervisor<'a> {
+    pub leases: Leases,
+    pub source: &'a Arc<Source>,
+    pub routes: &'a Routes<'a>,
+    pub tables: &'a Tables,
+    pub board: &'a Arc<Board>,
+    pub running: BTreeMap<QueueName, Running>,
+}
+
+pub(super) struct Running {
+    stop: CancellationToken,
+    task: AbortOnDropHandle<()>,
+}
+
+impl Supervisor<'_> {
+    pub async fn run(&mut self) {
+        loop {
+            match self.round().await {
+                Ok(()) => self.source.outage.worked(),
+                Err(error) => drop(self.source.fault(&error)),
+            }
+            sleep(ROUND_GAP).await;
+            let _ = timeout(self.leases.duration / 6, self.board.leases_changed.notified()).await;
+        }
+    }
+
+    /// Lets each owner finish its batch, then frees the queues for the other relays.
+    pub async fn hand_over(self, deadline: Duration) {
+        self.running.values().for_each(|running| running.stop.cancel());
+        // An owner that is cut short leaves a receipt, and its successor marks from that.
+        let _ = timeout(deadline, join_all(self.running.into_values().map(|running| running.task)))
+            .await;
+        match self.leases.release(None).await {
+            Ok(()) => info!("stopped, and handed the queues over"),
+            Err(error) => warn!("stopped; the queues are free when their leases run out: {error}"),
+        }
+    }
+
+    async fn round(&mut self) -> Result<(), DatabaseError> {
+        let (relays, queues) = self.leases.renew(&self.tables.queues()).await?;
+        let Assignment { mut keep, take, hand_over } = assign(self.leases.relay, &relays, &queues);
+        self.board.set_known(queues.iter().map(|queue| queue.name.clone()).collect::<HashSet<_>>());
+
+        let ours: BTreeSet<&QueueName> = keep.iter().chain(&hand_over).collect();
+        self.running.retain(|queue, running| {
+            let stays = ours.contains(queue) && !running.task.is_finished();
+            if !stays {
+                debug!(%queue, "no longer delivering");
+                self.board.remove(queue);
+            }
+            stays
+        });
+
+        let (stopping, stopped): (Vec<_>, Vec<_>) =
+            hand_over.into_iter().partition(|queue| self.running.contains_key(queue));
+        stopping
+            .iter()
+            .filter_map(|queue| self.running.get(queue))
+            .for_each(|running| running.stop.cancel());
+        if !stopped.is_empty() {
+            self.leases.release(Some(&stopped)).await?;
+            info!("handed over {}", list(&stopped));
+        }
+        if !take.is_empty() {
+            let taken = self.leases.acquire(&take).await?;
+            if !taken.is_empty() {
+                info!("delivering {}", list(&taken));
+            }
+            keep.extend(taken);
+        }
+
+        let keep: BTreeSet<QueueName> = keep.into_iter().collect();
+        for QueueRow { name, bell, .. } in &queues {
+            if keep.contains(name) && !self.running.contains_key(name) {
+                self.start(name, *bell);
+            }
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, queue: &QueueName, hashed_to: BellSet) {
+        let Some(owner) = self.routes.owner(queue, self.source, self.leases.relay) else { return };
+        self.board.add(queue.clone(), hashed_to, owner.bell.clone());
+        let tables = self.tables.feed(queue, self.source, self.board, self.leases.relay);
+        let (stop, board) = (CancellationToken::new(), self.board.clone());
+        let stopping = stop.clone();
+        let task = tokio::spawn(async move {
+            tokio::select! {
+                () = owner.run(&stopping) => {}
+                never = tables => match never {},
+            }
+            board.leases_changed.notify_one();
+        });
+        self.running.insert(queue.clone(), Running { stop, task: AbortOnDropHandle::new(task) });
+    }
+}
+
+fn list(queues: &[QueueName]) -> String {
+    match queues {
+        [one] => format!("queue {one}"),
+        [first, rest @ ..] => format!("queue {first} and {} more", rest.len()),
+        [] => "no queue".into(),
+    }
+}
