@@ -3,7 +3,7 @@
 mod catalogue;
 mod error;
 
-use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 use tokio_postgres::error::SqlState;
@@ -38,7 +38,8 @@ pub struct Mover {
     table: Table,
     move_rows: String,
     delete_expired: String,
-    timed_out: AtomicBool,
+    /// After a time-out, the rows of that batch move one by one. This many are left.
+    lone_rows: AtomicI64,
     /// Where retention's roving window starts.
     expiry_cursor: AtomicI64,
 }
@@ -52,7 +53,7 @@ impl Mover {
             table: table.clone(),
             move_rows: names.fill(include_str!("move_rows.sql")),
             delete_expired: names.fill(include_str!("delete_expired.sql")),
-            timed_out: false.into(),
+            lone_rows: 0.into(),
             expiry_cursor: i64::MIN.into(),
         })
     }
@@ -63,7 +64,8 @@ impl Mover {
         database: &Database,
         owner: Uuid,
     ) -> Result<Moved, DatabaseError> {
-        let lone_row = self.timed_out.swap(false, Ordering::Relaxed);
+        let lone_rows = self.lone_rows.load(Ordering::Relaxed);
+        let lone_row = lone_rows > 0;
         let template: Option<Vec<&str>> =
             self.table.job_id.as_ref().map(|text| text.split("{id}").collect());
         let statement: Statement = (
@@ -86,7 +88,9 @@ impl Mover {
         let rows = outcome.inspect_err(|error| {
             let timed_out = matches!(error, DatabaseError::TimedOut(_))
                 || error.code() == Some(&SqlState::QUERY_CANCELED);
-            self.timed_out.store(timed_out, Ordering::Relaxed);
+            if timed_out {
+                self.lone_rows.store(BATCH_ROWS, Ordering::Relaxed);
+            }
         })?;
 
         let Some(tally) = rows.first() else { return Ok(Moved { rows: 0, more: false }) };
@@ -96,7 +100,9 @@ impl Mover {
             let reason: String = tally.try_get("reason")?;
             tracing::warn!(table, queue, dead, reason, "invalid rows became dead letters");
         }
-        Ok(Moved { rows: moved.unsigned_abs(), more: moved > 0 && tally.try_get("filled")? })
+        let more = moved > 0 && tally.try_get("filled")?;
+        self.lone_rows.store(if more && lone_row { lone_rows - 1 } else { 0 }, Ordering::Relaxed);
+        Ok(Moved { rows: moved.unsigned_abs(), more })
     }
 
     /// Deletes one small batch of rows that were published longer ago than the table's retention.

@@ -159,7 +159,7 @@ async fn a_row_that_outlasts_the_deadline_does_not_block_the_table() {
     shop.run(
         "create function slow() returns trigger language plpgsql as $$ begin perform pg_sleep(1.5); return new; end $$;
          create trigger slow before update on outbox for each row when (old.topic = 'slow') execute function slow();
-         insert into outbox (topic, payload) values ('slow', '1'), ('next', '1')",
+         insert into outbox (topic, payload) values ('first', '1'), ('slow', '1'), ('next', '1')",
     )
     .await;
     let mover = shop.mover(&table()).await;
@@ -167,9 +167,6 @@ async fn a_row_that_outlasts_the_deadline_does_not_block_the_table() {
     shop.database = Database::new(endpoint, 1, Duration::from_secs(1));
     let owner = shop.texts("select owner::text from sendoff.queues").await[0].parse().unwrap();
     assert!(mover.move_rows(&shop.database, owner).await.is_err());
-    eventually("both rows move", async || {
-        mover.move_rows(&shop.database, owner).await.ok();
-        shop.texts(TOPICS).await == ["slow", "next"]
-    })
-    .await;
+    while shop.move_rows(&mover).await.more {}
+    assert_eq!(shop.texts(TOPICS).await, ["first", "slow", "next"]);
 }
