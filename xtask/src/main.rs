@@ -1,5 +1,6 @@
 //! The project's chores, run as `cargo xtask <task>`.
 
+mod bench;
 mod cargo;
 mod checks;
 mod demo;
@@ -11,6 +12,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about)]
 enum Task {
+    /// Measure the relay beside hand-written ones, in one run on the same servers
+    Bench(bench::Options),
     /// Kill a relay in mid-drain, and count what a real BullMQ worker ran
     Demo(demo::Options),
     /// Install what the tests need, then run every check and test
@@ -19,6 +22,7 @@ enum Task {
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
+        Task::Bench(options) => bench::run(options),
         Task::Demo(options) => until_interrupted(demo::run(options)),
         Task::Test => checks::run(),
     };

@@ -1,0 +1,60 @@
+//! Our script alone: Redis is never left waiting, and there is no PostgreSQL.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use sendoff_relay::config::Tuning;
+use sendoff_relay::delivery::{Batch, Destination, Fence, Position, Term};
+use sendoff_relay::destinations::bullmq::{BullMq, Server};
+use sendoff_relay::message::{Message, MessageId, QueueName, RowId};
+use sendoff_relay::redis::Endpoint;
+use uuid::Uuid;
+
+use crate::rig::{Rig, payload};
+
+pub async fn rate(rig: &Rig, jobs: i64) -> Result<f64> {
+    rig.reset().await?;
+    let Tuning { timeout, batch_size, .. } = Tuning::default();
+    let server = Arc::new(Server::new(Endpoint::parse(&rig.redis.url())?, timeout));
+    let queue = BullMq {
+        server,
+        prefix: "bull".into(),
+        queue: QueueName::new("orders"),
+        job_options: Default::default(),
+    };
+    let term = Term { source: Uuid::new_v4(), relay: Uuid::new_v4(), fence: Fence(1) };
+    queue.claim(term).await?;
+
+    let messages: Vec<Message> = (1..=jobs).map(message).collect();
+    let mut calls = messages.chunks(batch_size).zip(1..).map(|(messages, batch)| {
+        let position = Position { fence: term.fence, batch };
+        let predecessor = if batch == 1 { Position::default() } else { position.previous() };
+        queue.deliver(term, Batch { predecessor, position, messages, unmarked: &[] })
+    });
+    // The first call loads the script.
+    if let Some(first) = calls.next() {
+        first.await?;
+    }
+    let started = Instant::now();
+    stream::iter(calls).buffered(2).try_for_each(async |_| Ok(())).await?;
+    let elapsed = started.elapsed();
+    ensure!(rig.ask::<i64>(&["LLEN", "bull:orders:wait"]).await? == jobs, "the script lost jobs");
+    Ok((jobs - batch_size as i64) as f64 / elapsed.as_secs_f64())
+}
+
+fn message(row: i64) -> Message {
+    Message {
+        id: MessageId {
+            row: RowId(row),
+            suffix: Uuid::new_v4().simple().to_string().split_off(20),
+        },
+        topic: "order.created".into(),
+        payload: payload(),
+        options: None,
+        sent_at: 1_800_000_000_000,
+        recovered: false,
+        replaced_job: None,
+    }
+}

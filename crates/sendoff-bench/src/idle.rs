@@ -1,0 +1,110 @@
+//! What the relay costs in the background: the sweep, and many queues with nothing to do.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use sendoff_testbed::Process;
+use tokio::time::sleep;
+
+use crate::drain;
+use crate::report::{at_least, figure, heading, medians};
+use crate::rig::{Contender, Rig};
+
+const WATCH: Duration = Duration::from_secs(10);
+
+pub async fn sweep(rig: &Rig) -> Result<()> {
+    heading("The sweep, with 1,000,000 jobs");
+    let drain =
+        async |config| drain::rate(rig, Contender::Sendoff, 1_000_000, rig.sendoff(config)).await;
+    let [without, with, busy] = medians(rig.rounds, async || {
+        let (without, with) = (drain("[queues.orders]\nrecovery = false").await?, drain("").await?);
+        rig.client.batch_execute("delete from sendoff.relays").await?;
+        rig.client.batch_execute("vacuum analyze sendoff.messages").await?;
+        let relay = rig.sendoff("").await?;
+        // A message now and then, as a sweep that sees no change would rest.
+        let trickle = async {
+            while rig.client.batch_execute(&Contender::Sendoff.send()).await.is_ok() {
+                sleep(Duration::from_millis(500)).await;
+            }
+        };
+        let [busy, ..] = tokio::select! {
+            cost = background_cost(rig, &relay) => cost?,
+            () = trickle => anyhow::bail!("could not send"),
+        };
+        Ok([without, with, busy])
+    })
+    .await?;
+    figure("drain with recovery off", without, "jobs/s");
+    figure("drain with recovery on", with, "jobs/s");
+    at_least("on / off", 100.0 * with / without, "%", 90.0);
+    figure("relay, PostgreSQL and Redis while the jobs wait", busy, "% of a core");
+    Ok(())
+}
+
+pub async fn many_queues(rig: &Rig) -> Result<()> {
+    heading("An idle relay");
+    for (queues, waiting) in [(1, false), (1000, false), (1000, true)] {
+        let [busy, transactions, connections] = medians(rig.rounds, async || {
+            rig.reset().await?;
+            let send = format!("select count(sendoff.send('tenant-' || n, 'hello', '1')) from generate_series(1, {queues}) as n");
+            rig.client.batch_execute(&send).await?;
+            let relay = rig.relay(Contender::Sendoff).await?;
+            rig.until("not exists (select from sendoff.messages where state = 'pending')").await?;
+            if !waiting {
+                let remove = "for _, job in ipairs(redis.call('KEYS', 'bull:*:outbox-*')) do redis.call('DEL', job) end \
+                              for _, list in ipairs(redis.call('KEYS', 'bull:*:wait')) do redis.call('DEL', list) end";
+                let () = rig.ask(&["EVAL", remove, "0"]).await?;
+                rig.until("not exists (select from sendoff.unfinished)").await?;
+            }
+            background_cost(rig, &relay).await
+        })
+        .await?;
+        let name =
+            format!("{queues} queues{}", if waiting { ", a job waiting in each" } else { "" });
+        figure(&format!("{name}: all three"), busy, "% of a core");
+        figure(
+            &format!("{name}: PostgreSQL"),
+            transactions,
+            &format!("transactions/s on {connections} connections"),
+        );
+    }
+    Ok(())
+}
+
+/// The processor time of the relay, its backends and Redis; PostgreSQL's transactions; the relay's connections.
+async fn background_cost(rig: &Rig, relay: &Process) -> Result<[f64; 3]> {
+    const BACKENDS: &str = "select pid from pg_stat_activity where application_name = 'sendoff'";
+    const COMMITS: &str =
+        "select xact_commit from pg_stat_database where datname = current_database()";
+    // An idle backend may hold its counts back for ten seconds.
+    sleep(WATCH + Duration::from_secs(2)).await;
+    let backends = rig.client.query(BACKENDS, &[]).await?;
+    let mut processes = vec![relay.pid().to_string(), rig.redis_info("process_id").await?];
+    processes.extend(backends.iter().map(|row| row.get::<_, i32>(0).to_string()));
+    let sample = async || {
+        let seconds = processes
+            .iter()
+            .map(|pid| processor_seconds(pid))
+            .sum::<Result<f64>>()
+            .unwrap_or(f64::NAN);
+        anyhow::Ok((
+            seconds,
+            rig.client.query_one(COMMITS, &[]).await?.try_get::<_, i64>(0)? as f64,
+        ))
+    };
+    let before = sample().await?;
+    sleep(WATCH).await;
+    let after = sample().await?;
+    let watched = WATCH.as_secs_f64();
+    Ok([
+        100.0 * (after.0 - before.0) / watched,
+        (after.1 - before.1) / watched,
+        backends.len() as f64,
+    ])
+}
+
+/// Linux only. All three do their work on their main thread.
+fn processor_seconds(pid: &str) -> Result<f64> {
+    let statistics = std::fs::read_to_string(format!("/proc/{pid}/schedstat"))?;
+    Ok(statistics.split(' ').next().context("an empty schedstat")?.parse::<f64>()? / 1e9)
+}

@@ -1,0 +1,78 @@
+//! Measures Sendoff beside hand-written relays, in one run on the same servers. docs/performance.md has the method.
+
+mod ceiling;
+mod drain;
+mod history;
+mod idle;
+mod latency;
+mod memory;
+mod report;
+mod rig;
+mod writers;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+
+use self::rig::Rig;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Drain,
+    Script,
+    Latency,
+    Load,
+    Writers,
+    Poll,
+    Memory,
+    Sweep,
+    Snapshot,
+    Retention,
+    Queues,
+}
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask bench")]
+struct Options {
+    /// The parts to run; all of them if none is named
+    parts: Vec<Part>,
+    /// Each figure is the median of this many rounds
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+    rounds: u8,
+    /// The sendoff binary to measure
+    #[arg(long, env = "SENDOFF_BINARY", hide = true)]
+    binary: PathBuf,
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    let options = Options::parse();
+    tokio::select! {
+        _ = tokio::signal::ctrl_c() => anyhow::bail!("interrupted"),
+        result = run(options) => result,
+    }
+}
+
+async fn run(Options { parts, rounds, binary }: Options) -> Result<()> {
+    let rig = Rig::start(binary, rounds).await?;
+    println!("{}\nMedians of {rounds} rounds.", rig.describe().await?);
+    for part in
+        Part::value_variants().iter().filter(|part| parts.is_empty() || parts.contains(part))
+    {
+        match part {
+            Part::Drain => drain::against_baselines(&rig).await,
+            Part::Script => drain::script_times(&rig).await,
+            Part::Latency => latency::when_idle(&rig).await,
+            Part::Load => latency::under_load(&rig).await,
+            Part::Writers => writers::commits(&rig).await,
+            Part::Poll => history::poll(&rig).await,
+            Part::Memory => memory::peak(&rig).await,
+            Part::Sweep => idle::sweep(&rig).await,
+            Part::Snapshot => history::old_snapshot(&rig).await,
+            Part::Retention => history::retention(&rig).await,
+            Part::Queues => idle::many_queues(&rig).await,
+        }?;
+    }
+    Ok(())
+}
