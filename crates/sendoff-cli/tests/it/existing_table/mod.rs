@@ -1,5 +1,6 @@
 //! Serving a user's own outbox table.
 
+mod delivery;
 mod inspection;
 mod moving;
 mod retention;
