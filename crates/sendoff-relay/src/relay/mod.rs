@@ -74,6 +74,7 @@ pub async fn run(config: Config, shutdown: CancellationToken) -> Result<(), Rela
         tables: &tables,
         board: &board,
         running: Default::default(),
+        reported: Default::default(),
     };
 
     let work = async {

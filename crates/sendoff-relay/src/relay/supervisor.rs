@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::{debug, info, warn};
 
-use super::assignment::{Assignment, assign};
+use super::assignment::{Assignment, assign, unserved};
 use super::board::Board;
 use super::routes::Routes;
 use super::tables::Tables;
@@ -27,6 +27,8 @@ pub(super) struct Supervisor<'a> {
     pub tables: &'a Tables,
     pub board: &'a Arc<Board>,
     pub running: BTreeMap<QueueName, Running>,
+    /// The queues that were reported as having no relay.
+    pub reported: HashSet<QueueName>,
 }
 
 pub(super) struct Running {
@@ -62,6 +64,18 @@ impl Supervisor<'_> {
         let (relays, queues) = self.leases.renew(&self.tables.queues()).await?;
         let Assignment { mut keep, take, hand_over } = assign(self.leases.relay, &relays, &queues);
         self.board.set_known(queues.iter().map(|queue| queue.name.clone()).collect::<HashSet<_>>());
+
+        let waiting: Vec<_> = unserved(&relays, &queues)
+            .filter(|queue| self.reported.insert((*queue).clone()))
+            .cloned()
+            .collect();
+        if !waiting.is_empty() {
+            warn!(
+                "no running relay serves {}, so messages wait in the outbox; \
+                 a relay needs a destination for a queue, and an --only that allows it",
+                list(&waiting)
+            );
+        }
 
         let ours: BTreeSet<&QueueName> = keep.iter().chain(&hand_over).collect();
         self.running.retain(|queue, running| {
