@@ -61,6 +61,12 @@ impl Stack {
         Process::spawn(self.command(&["relay"]).args(flags)).unwrap()
     }
 
+    /// Starts PostgreSQL again, and connects anew.
+    pub async fn restart_postgres(&mut self) {
+        self.postgres.restart().await.unwrap();
+        self.client = self.postgres.client().await.unwrap();
+    }
+
     /// Sends `{"n": n}` for each number, in one transaction. `options` is JSON text.
     pub async fn send(&self, queue: &str, numbers: RangeInclusive<i32>, options: &str) {
         send(&self.client, queue, numbers, options).await;

@@ -1,3 +1,12 @@
 //! The promises of the relay.
 
 mod atomic;
+mod enqueued_once;
+mod fences;
+mod interruption;
+mod leases;
+mod refused_writes;
+mod retention;
+mod stalls;
+mod start_up;
+mod wake_up;
