@@ -69,7 +69,12 @@ impl Board {
         let mut state = self.state();
         if state.silent != silent {
             // A bell that has just been locked gets one more poll, for what was committed before the lock.
-            state.owed.0 |= state.silent.unwrap_or(BellSet::ALL).0;
+            let before = state.silent.unwrap_or(BellSet::ALL).0;
+            state.owed.0 |= before;
+            // That may include a new queue's first message, which only a lease round finds.
+            if before & !silent.unwrap_or(BellSet::ALL).0 != 0 {
+                self.leases_changed.notify_one();
+            }
             state.silent = silent;
             self.bells_changed.notify_one();
         }
