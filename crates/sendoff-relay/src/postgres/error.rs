@@ -152,6 +152,7 @@ impl Failure {
 
 impl From<tokio_postgres::Error> for Failure {
     fn from(error: tokio_postgres::Error) -> Self {
+        use std::io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
         if let Some(server) = error.as_db_error() {
             return Self::from_server(server.code().code(), server.message());
         }
@@ -159,6 +160,10 @@ impl From<tokio_postgres::Error> for Failure {
         if let Some(io) = cause.downcast_ref::<std::io::Error>() {
             return match io.get_ref().and_then(|inner| inner.downcast_ref()) {
                 Some(tls) => Self::from_tls(tls),
+                // Timing alone decides how a hang-up shows, and each wording would be logged anew.
+                None if matches!(io.kind(), UnexpectedEof | ConnectionReset | BrokenPipe) => {
+                    Self::unreachable("connection closed")
+                }
                 None => Self::unreachable(io.to_string()),
             };
         }
