@@ -97,7 +97,7 @@ async fn a_queue_with_no_destination_waits_visibly() {
     );
     stack.send("stray", 1..=3, "null").await;
     let relay = Process::spawn(stack.command(&["relay"]).env_remove("REDIS_URL")).unwrap();
-    let warning = "no running relay serves queue stray";
+    let warning = r#"no running relay serves queue "stray""#;
     relay.wait_for_stderr(warning).await.unwrap();
     stack.send("orders", 1..=3, "null").await;
     stack.until("select count(*) = 3 from sendoff.messages where state = 'delivered'").await;
