@@ -13,12 +13,6 @@ elseif position ~= ARGV[3] then
   return { 'mismatch' }
 end
 
--- BullMQ 5 pauses by renaming the wait list and 6 does not. Whichever list we chose, one of them would lose the jobs.
-local meta = call('HMGET', meta_key, 'paused', 'concurrency', 'opts.maxLenEvents', 'version')
-if meta[1] then
-  return { 'paused' }
-end
-
 local wait_key, events_key, marker_key = base .. 'wait', base .. 'events', base .. 'marker'
 local delayed_key, prioritized_key, counter_key = base .. 'delayed', base .. 'prioritized', base .. 'pc'
 
@@ -29,6 +23,7 @@ end
 local types = {
   [wait_key] = 'list', [events_key] = 'stream', [marker_key] = 'zset',
   [delayed_key] = 'zset', [prioritized_key] = 'zset', [counter_key] = 'string',
+  [meta_key] = 'hash', [base .. 'id'] = 'string',
 }
 for key, wanted in pairs(types) do
   local found = call('TYPE', key).ok
@@ -39,6 +34,12 @@ for key, wanted in pairs(types) do
 end
 if not string.match(call('GET', counter_key) or '0', '^%d+$') then
   return held('the Redis key ' .. counter_key .. ' should hold a number; delete that key')
+end
+
+-- BullMQ 5 pauses by renaming the wait list and 6 does not. Whichever list we chose, one of them would lose the jobs.
+local meta = call('HMGET', meta_key, 'paused', 'concurrency', 'opts.maxLenEvents', 'version')
+if meta[1] then
+  return { 'paused' }
 end
 
 -- Redis 6.2 cannot be asked in advance.
