@@ -24,7 +24,7 @@ pub async fn rate(rig: &Rig, jobs: i64) -> Result<f64> {
         queue: QueueName::new("orders"),
         job_options: Default::default(),
     };
-    let term = Term { source: Uuid::new_v4(), relay: Uuid::new_v4(), fence: Fence(1) };
+    let term = Term { source: Uuid::new_v4(), fence: Fence(1), nonce: Uuid::new_v4() };
     queue.claim(term).await?;
 
     let messages: Vec<Message> = (1..=jobs).map(message).collect();

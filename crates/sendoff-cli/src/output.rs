@@ -15,6 +15,11 @@ pub fn print(text: &str) -> miette::Result<()> {
     }
 }
 
+/// A command's result, in the form that was asked for.
+pub fn answer(as_json: bool, text: &str, json: serde_json::Value) -> miette::Result<()> {
+    if as_json { print(&json.to_string()) } else { print(text) }
+}
+
 pub fn stderr_has_colour() -> bool {
     std::io::stderr().is_terminal()
         && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())

@@ -29,7 +29,7 @@ impl Migrate {
     pub async fn run(self, flags: Flags, environment: Environment) -> miette::Result<ExitCode> {
         if self.print {
             let sql = schema::sql();
-            self.answer(&sql, json!({ "version": VERSION, "sql": sql }))?;
+            output::answer(self.json, &sql, json!({ "version": VERSION, "sql": sql }))?;
             return Ok(ExitCode::SUCCESS);
         }
         let database = config::load(flags, environment)?.database()?;
@@ -52,7 +52,7 @@ impl Migrate {
             _ if from == to => format!("the sendoff schema is up to date (version {to})"),
             _ => format!("migrated the sendoff schema from version {from} to {to}"),
         };
-        self.answer(&text, json!({ "from": from, "to": to }))?;
+        output::answer(self.json, &text, json!({ "from": from, "to": to }))?;
         Ok(ExitCode::SUCCESS)
     }
 
@@ -78,13 +78,9 @@ impl Migrate {
             ),
         };
         let json = json!({ "status": name, "version": version, "expected": VERSION });
-        self.answer(&format!("the sendoff schema is {finding}"), json)?;
+        output::answer(self.json, &format!("the sendoff schema is {finding}"), json)?;
         let is_current = matches!(status, Status::Current { .. });
         Ok(if is_current { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-    }
-
-    fn answer(&self, text: &str, json: serde_json::Value) -> miette::Result<()> {
-        if self.json { output::print(&json.to_string()) } else { output::print(text) }
     }
 }
 

@@ -18,4 +18,4 @@ pub use ports::{
     Batch, Claim, Destination, Direction, Fault, Inspection, Job, Lease, Ledger, Page, Recovery,
     Reply, Unfinished,
 };
-pub use receipt::{Fence, Position, Receipt, Term};
+pub use receipt::{Fence, Gap, Position, Receipt, Term};

@@ -41,7 +41,7 @@ pub trait Ledger {
         location: &str,
     ) -> Result<u64, Fault>;
 
-    /// In one transaction: returns the unfinished messages above the receipt's position to pending,
+    /// In one transaction: returns the unfinished messages that the receipt is missing to pending,
     /// marks the receipt's messages at the start of this term, and stores the location.
     async fn restore(
         &self,

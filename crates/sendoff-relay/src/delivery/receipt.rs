@@ -43,8 +43,9 @@ impl fmt::Display for Position {
 pub struct Term {
     /// The database that the messages come from. Each has its own receipt.
     pub source: Uuid,
-    pub relay: Uuid,
     pub fence: Fence,
+    /// Random. A database that went back in time gives out a fence again, even to the same relay.
+    pub nonce: Uuid,
 }
 
 /// What the destination stored together with its last batch.
@@ -53,4 +54,21 @@ pub struct Receipt {
     pub position: Position,
     /// Every message that the outbox had not marked when that batch was sent, and the batch itself.
     pub unmarked: Vec<Answered>,
+    /// What the last few terms skipped when their first batch followed an earlier term's.
+    pub gaps: Vec<Gap>,
+}
+
+/// Positions that are not in the destination's history: those after `after`, and of a fence below `before`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Gap {
+    pub after: Position,
+    pub before: Fence,
+}
+
+impl Receipt {
+    /// Where the outbox may have batches that the destination lacks. A recovery empties each gap before it is
+    /// stored, so the earlier ones matter only if the outbox then goes back in time and forgets that recovery.
+    pub fn missing(&self) -> impl Iterator<Item = Gap> {
+        self.gaps.iter().copied().chain([Gap { after: self.position, before: Fence(i64::MAX) }])
+    }
 }

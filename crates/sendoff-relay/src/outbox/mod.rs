@@ -1,8 +1,10 @@
 //! All of the relay's SQL.
 
+mod answers;
 mod database;
 mod doorbell;
 mod leases;
+mod operator;
 mod queue;
 mod retention;
 mod schema;
@@ -11,6 +13,7 @@ mod source;
 pub use database::{Database, DatabaseError, Statement};
 pub use doorbell::{BellSet, Doorbell, Lock, Signal};
 pub use leases::{Leases, QueueRow, RelayRow};
+pub use operator::{LeftBehind, Moved, allow_move, renew_source};
 pub use queue::QueueLedger;
 pub use schema::{SchemaError, check_schema};
 pub use source::Source;

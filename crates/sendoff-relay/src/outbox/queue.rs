@@ -7,6 +7,7 @@ use tokio_postgres::Row;
 use tokio_postgres::types::{FromSql, ToSql, Type};
 use uuid::Uuid;
 
+use super::answers::{Columns, Gaps, Parameter};
 use super::{DatabaseError, Source};
 use crate::delivery::{
     Direction, Fault, Fence, Job, Lease, Ledger, Page, Position, Receipt, Recovery, Sight, Term,
@@ -21,12 +22,10 @@ const RECOVERY_ALLOWANCE: Duration = Duration::from_micros(500);
 
 /// A statement that does nothing unless the term holds the lease. Its first column says whether it did.
 macro_rules! fenced {
-    ($file:literal) => {
-        concat!(include_str!("sql/lease.sql"), include_str!($file))
+    ($first:literal $(, $more:literal)*) => {
+        concat!(include_str!("sql/lease.sql"), include_str!($first) $(, ",", include_str!($more))*)
     };
 }
-
-type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
 
 pub struct QueueLedger {
     pub source: Arc<Source>,
@@ -37,53 +36,13 @@ pub struct QueueLedger {
     pub recovery: bool,
 }
 
-/// Answers as the two marking statements take them.
-#[derive(Default)]
-struct Columns<'a> {
-    ids: Vec<i64>,
-    suffixes: Vec<&'a str>,
-    outcomes: Vec<&'static str>,
-    details: Vec<&'a str>,
-}
-
-impl<'a> Columns<'a> {
-    fn of(answers: &'a [Answered], wanted: impl Fn(&Outcome) -> bool) -> Self {
-        let mut columns = Self::default();
-        for Answered { id, outcome } in answers.iter().filter(|answer| wanted(&answer.outcome)) {
-            let (outcome, detail) = match outcome {
-                Outcome::Accepted => ("accepted", ""),
-                Outcome::Replaced(job) => ("replaced", job.as_str()),
-                Outcome::Renamed(job) => ("renamed", job.as_str()),
-                Outcome::Deduplicated(job) => ("deduplicated", job.as_str()),
-                Outcome::Refused(reason) => ("refused", reason.as_str()),
-            };
-            columns.ids.push(id.row.0);
-            columns.suffixes.push(&id.suffix);
-            columns.outcomes.push(outcome);
-            columns.details.push(detail);
-        }
-        columns
-    }
-
-    fn parameters(&'a self, batch: &'a i64, follow: &'a bool) -> [Parameter<'a>; 6] {
-        [
-            (batch, Type::INT8),
-            (follow, Type::BOOL),
-            (&self.ids, Type::INT8_ARRAY),
-            (&self.suffixes, Type::TEXT_ARRAY),
-            (&self.outcomes, Type::TEXT_ARRAY),
-            (&self.details, Type::TEXT_ARRAY),
-        ]
-    }
-}
-
 impl QueueLedger {
     /// Puts the queue, relay and fence before a statement's own parameters.
     fn with_lease<'a>(&'a self, term: &'a Term, own: &[Parameter<'a>]) -> Vec<Parameter<'a>> {
         [
             &[
                 (&self.queue as _, Type::TEXT),
-                (&term.relay as _, Type::UUID),
+                (&self.relay as _, Type::UUID),
                 (&term.fence.0 as _, Type::INT8),
             ],
             own,
@@ -117,8 +76,11 @@ impl QueueLedger {
 
     fn lease(&self, rows: &[Row]) -> Result<Lease, Fault> {
         let row = rows.first().ok_or(Fault::Fenced)?;
-        let term =
-            Term { source: self.get(row, 3)?, relay: self.relay, fence: Fence(self.get(row, 0)?) };
+        let term = Term {
+            source: self.get(row, 3)?,
+            fence: Fence(self.get(row, 0)?),
+            nonce: Uuid::new_v4(),
+        };
         Ok(Lease { term, location: self.get(row, 1)?, cloned: self.get(row, 2)? })
     }
 
@@ -158,16 +120,13 @@ impl Ledger for QueueLedger {
             return Ok(0);
         }
         let jobs = Columns::of(&receipt.unmarked, Outcome::became_a_job);
-        let parameters = self.with_lease(
-            &term,
-            &[
-                (&receipt.position.fence.0, Type::INT8),
-                (&receipt.position.batch, Type::INT8),
-                (&jobs.ids, Type::INT8_ARRAY),
-                (&location, Type::TEXT),
-            ],
-        );
-        self.count(&self.query(fenced!("sql/ask_to_move.sql"), &parameters).await?, 1)
+        let gaps = Gaps::of(receipt);
+        let own = gaps.followed_by(&[(&jobs.ids, Type::INT8_ARRAY), (&location, Type::TEXT)]);
+        let parameters = self.with_lease(&term, &own);
+        self.count(
+            &self.query(fenced!("sql/missing.sql", "sql/ask_to_move.sql"), &parameters).await?,
+            1,
+        )
     }
 
     async fn restore(
@@ -177,33 +136,30 @@ impl Ledger for QueueLedger {
         location: &str,
     ) -> Result<Recovery, Fault> {
         let jobs = Columns::of(&receipt.unmarked, Outcome::became_a_job);
-        let revive = self.with_lease(
-            &term,
-            &[
-                (&receipt.position.fence.0, Type::INT8),
-                (&receipt.position.batch, Type::INT8),
-                (&jobs.ids, Type::INT8_ARRAY),
-                (&jobs.suffixes, Type::TEXT_ARRAY),
-                (&location, Type::TEXT),
-                (&self.recovery, Type::BOOL),
-            ],
-        );
+        let gaps = Gaps::of(receipt);
+        let revive = gaps.followed_by(&[
+            (&jobs.ids, Type::INT8_ARRAY),
+            (&jobs.suffixes, Type::TEXT_ARRAY),
+            (&location, Type::TEXT),
+            (&self.recovery, Type::BOOL),
+        ]);
+        let revive = self.with_lease(&term, &revive);
         let accepted = Columns::of(&receipt.unmarked, |outcome| *outcome == Outcome::Accepted);
         let others = Columns::of(&receipt.unmarked, |outcome| *outcome != Outcome::Accepted);
         let accepted = self.with_lease(&term, &accepted.parameters(&0, &self.recovery)[..4]);
         let others = self.with_lease(&term, &others.parameters(&0, &self.recovery));
         let statements = [
-            (fenced!("sql/revive.sql"), &revive[..]),
+            (fenced!("sql/missing.sql", "sql/revive.sql"), &revive[..]),
             (fenced!("sql/mark_accepted.sql"), &accepted[..]),
             (fenced!("sql/mark_others.sql"), &others[..]),
         ];
 
-        let lost = self
-            .query(
-                include_str!("sql/count_lost.sql"),
-                &[revive[0].clone(), revive[3].clone(), revive[4].clone()],
-            )
-            .await?;
+        const COUNT: &str = concat!(
+            "with ",
+            include_str!("sql/missing.sql"),
+            "select coalesce(sum(cardinality(ids)), 0) from missing"
+        );
+        let lost = self.query(COUNT, &revive[..6]).await?;
         let lost: i64 = lost.first().map_or(Ok(0), |row| self.get(row, 0))?;
         let database = &self.source.database;
         let deadline =

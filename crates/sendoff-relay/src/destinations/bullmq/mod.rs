@@ -52,7 +52,7 @@ impl BullMq {
         let (absent, meta) = (format!("{receipt}:absent"), format!("{prefix}:{queue}:meta"));
         let keys = [receipt.as_str(), &absent, &meta];
         let call = self.server.redis.eval(script, &keys, |command| {
-            command.arg(term.fence.0).arg(term.relay.to_string());
+            command.arg(term.fence.0).arg(term.nonce.to_string());
             arguments(command);
         });
         let reply = call.await.map_err(|fault| self.server.fault(fault))?;
@@ -83,8 +83,8 @@ impl Destination for BullMq {
     async fn claim(&self, term: Term) -> Result<Claim, Fault> {
         let claim = match self.run(&CLAIM, term, |_| {}).await?.as_slice() {
             [_refused, fence] => fence.parse().ok().map(|fence| Claim::Refused(Fence(fence))),
-            [_taken, position, ids, earlier, last] => {
-                receipt::read(position, ids, earlier, last).map(Claim::Taken)
+            [_taken, position, ids, earlier, last, gaps] => {
+                receipt::read(position, ids, earlier, last, gaps).map(Claim::Taken)
             }
             _ => None,
         };

@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use crate::delivery::{Batch, Fence, Position, Receipt};
+use crate::delivery::{Batch, Fence, Gap, Position, Receipt};
 use crate::message::{Answered, MessageId, Outcome, clean};
 
 pub(super) fn write_ids(batch: &Batch) -> String {
@@ -52,16 +52,25 @@ pub(super) fn read(
     ids: &str,
     earlier_outcomes: &str,
     last_outcomes: &str,
+    gaps: &str,
 ) -> Option<Receipt> {
-    let (fence, batch) = position.split_once('.')?;
-    let position = Position { fence: Fence(fence.parse().ok()?), batch: batch.parse().ok()? };
+    let gap = |text: &str| {
+        let (after, before) = text.split_once('-')?;
+        Some(Gap { after: read_position(after)?, before: Fence(before.parse().ok()?) })
+    };
+    let gaps = gaps.split_whitespace().map(gap).collect::<Option<_>>()?;
     let ids: Vec<_> = ids.split_whitespace().map(MessageId::parse).collect::<Option<_>>()?;
     let mut outcomes = vec![Outcome::Accepted; ids.len()];
     read_outcomes(earlier_outcomes, 0, &mut outcomes)?;
     read_outcomes(last_outcomes, 0, &mut outcomes)?;
     let unmarked =
         ids.into_iter().zip(outcomes).map(|(id, outcome)| Answered { id, outcome }).collect();
-    Some(Receipt { position, unmarked })
+    Some(Receipt { position: read_position(position)?, unmarked, gaps })
+}
+
+fn read_position(text: &str) -> Option<Position> {
+    let (fence, batch) = text.split_once('.')?;
+    Some(Position { fence: Fence(fence.parse().ok()?), batch: batch.parse().ok()? })
 }
 
 #[cfg(test)]
@@ -72,10 +81,16 @@ mod tests {
     fn a_stored_receipt_of_format_1_is_read_whole() {
         let ids = "outbox-7-aa outbox-8-bb outbox-9-cc outbox-10-dd outbox-11-ee ";
         let earlier = r#"[[0,"replaced","old"],[1,"renamed","outbox-8-bb"]]"#;
-        let receipt =
-            read("3.12", ids, earlier, r#"[[3,"deduplicated","a\/b"],[4,"refused","no"]]"#)
-                .unwrap();
+        let receipt = read(
+            "3.12",
+            ids,
+            earlier,
+            r#"[[3,"deduplicated","a\/b"],[4,"refused","no"]]"#,
+            "0.0-3 ",
+        )
+        .unwrap();
         assert_eq!(receipt.position, Position { fence: Fence(3), batch: 12 });
+        assert_eq!(receipt.gaps, [Gap { after: Position::default(), before: Fence(3) }]);
         let outcomes: Vec<_> = receipt
             .unmarked
             .iter()
@@ -94,8 +109,8 @@ mod tests {
 
     #[test]
     fn a_damaged_receipt_is_not_guessed_at() {
-        assert_eq!(read("3", "", "[]", "[]"), None);
-        assert_eq!(read("3.1", "7-aa", "[]", "[]"), None);
-        assert_eq!(read("3.1", "outbox-7-aa", "[]", r#"[[1,"refused","no"]]"#), None);
+        assert_eq!(read("3", "", "[]", "[]", ""), None);
+        assert_eq!(read("3.1", "7-aa", "[]", "[]", ""), None);
+        assert_eq!(read("3.1", "outbox-7-aa", "[]", r#"[[1,"refused","no"]]"#, ""), None);
     }
 }

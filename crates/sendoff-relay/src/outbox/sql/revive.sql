@@ -1,16 +1,15 @@
--- $4, $5 the receipt's position, $6, $7 the ids and suffixes that it lists as jobs, $8 the location,
--- $9 whether to resend at all.
-above as (
+-- $7, $8 the ids and suffixes that the receipt lists as jobs, $9 the location, $10 whether to resend at all.
+lacked as (
     delete from sendoff.unfinished
-    where exists (select from lease) and queue = $1 and (fence, batch) > ($4, $5)
+    where exists (select from lease) and ctid = any(array(select place from missing))
     returning ids
 ),
 candidates as materialized (
     select m.*
-    from above, unnest(above.ids) as row_id, lateral (
+    from lacked, unnest(lacked.ids) as row_id, lateral (
         select id, fence, batch, replaced_job,
                -- Marked at a later position than its own, but Redis does have it.
-               id = any($6) and suffix = any($7) as present,
+               id = any($7) and suffix = any($8) as present,
                -- Only a job with options can have its id reused or be replaced.
                case when options is not null
                     then coalesce(job_id, options ->> 'jobId', 'outbox-' || id || '-' || suffix) end as job
@@ -18,7 +17,7 @@ candidates as materialized (
         where id = row_id and state = 'delivered'
         offset 0
     ) as m
-    where $9
+    where $10
 ),
 -- If a later message took over a job's id, or replaced it, the job was gone before Redis lost it.
 superseded as (
@@ -60,7 +59,7 @@ recorded as (
     select $1, resent, superseded from tally where resent > 0
 ),
 located as (
-    update sendoff.queues set location = $8, moving_to = null
-    where name = $1 and exists (select from lease) and (location is distinct from $8 or moving_to is not null)
+    update sendoff.queues set location = $9, moving_to = null
+    where name = $1 and exists (select from lease) and (location is distinct from $9 or moving_to is not null)
 )
 select exists (select from lease), resent, superseded from tally

@@ -139,6 +139,11 @@ end
 
 local encoded = #outcomes > 0 and cjson.encode(outcomes) or '[]'
 call('HSET', receipt_key, 'position', ARGV[4], 'ids', ARGV[5], 'earlier_outcomes', ARGV[6], 'outcomes', encoded)
+if string.match(position, '^%d+') ~= fence then
+  -- A term's first batch. Redis has none of the batches between this and the last; keep the latest such gaps.
+  local gaps = (receipt[5] or '') .. position .. '-' .. fence .. ' '
+  call('HSET', receipt_key, 'gaps', #gaps > 1000 and string.match(gaps, ' (.*)', #gaps - 1000) or gaps)
+end
 
 if (wake_workers or waiting_count > 0) and not at_limit then
   call('ZADD', marker_key, 0, '0')

@@ -1,6 +1,6 @@
 -- Decides whether a batch may be added. Redis does not roll a failed script back, so all checks come before any write.
 --
--- ARGV: fence, relay, predecessor, position, the receipt's ids, the outcomes of the earlier ones, how many are
+-- ARGV: fence, nonce, predecessor, position, the receipt's ids, the outcomes of the earlier ones, how many are
 -- earlier, how many jobs count towards the queue's id counter, then the jobs.
 local FIRST_JOB = 9
 

@@ -1,4 +1,4 @@
--- ARGV: fence, relay, the acknowledged position, whether a missing job counts as finished,
+-- ARGV: fence, nonce, the acknowledged position, whether a missing job counts as finished,
 -- then a job id and a message id for each job.
 local function parts(text)
   local high, low = string.match(text, '^(%d+)%.(%d+)$')

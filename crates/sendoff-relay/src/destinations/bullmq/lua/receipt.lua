@@ -5,12 +5,12 @@
 local call = redis.call
 local receipt_key, meta_key = KEYS[1], KEYS[3]
 local base = string.sub(meta_key, 1, -5)
-local fence, relay = ARGV[1], ARGV[2]
+local fence, nonce = ARGV[1], ARGV[2]
 
-local receipt = call('HMGET', receipt_key, 'format', 'fence', 'relay', 'position')
+local receipt = call('HMGET', receipt_key, 'format', 'fence', 'nonce', 'position', 'gaps')
 if receipt[1] and receipt[1] ~= '1' then
   return redis.error_reply('HELD its receipt was written by a later Sendoff; upgrade this relay')
 end
-local ours = receipt[2] == fence and receipt[3] == relay
+local ours = receipt[2] == fence and receipt[3] == nonce
 local position = receipt[4] or '0.0'
 

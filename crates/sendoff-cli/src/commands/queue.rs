@@ -1,0 +1,73 @@
+//! `sendoff queue`
+
+use std::process::ExitCode;
+
+use miette::{IntoDiagnostic, miette};
+use sendoff_relay::config::{Environment, Flags};
+use sendoff_relay::message::clean;
+use sendoff_relay::outbox::{LeftBehind, Moved, allow_move};
+use serde_json::json;
+
+use crate::output;
+
+#[derive(clap::Subcommand)]
+pub enum Queue {
+    /// Let a queue go on at its new Redis or prefix, once a relay is holding it
+    Move(Move),
+}
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("queues").required(true), group = clap::ArgGroup::new("jobs").required(true))]
+pub struct Move {
+    /// The queue
+    #[arg(group = "queues")]
+    name: Option<String>,
+
+    /// Every queue that is held for a move
+    #[arg(long, group = "queues")]
+    all: bool,
+
+    /// Send the jobs that were never seen finished to the new place
+    #[arg(long, group = "jobs")]
+    resend: bool,
+
+    /// Those jobs have run, or will run where they are: do not send them again
+    #[arg(long, group = "jobs")]
+    drained: bool,
+
+    /// Give the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Queue {
+    pub async fn run(self, flags: Flags, environment: Environment) -> miette::Result<ExitCode> {
+        let Self::Move(Move { name, resend, json, .. }) = self;
+        let connection = super::open_outbox(flags, environment).await?;
+        let (jobs, fate) = match resend {
+            true => (LeftBehind::Resend, "will be sent again"),
+            false => (LeftBehind::Forget, "will not be sent again"),
+        };
+        let moved =
+            allow_move(&connection.client, name.as_deref(), jobs).await.into_diagnostic()?;
+        if moved.is_empty() {
+            let help = "start a relay with the new address first; it holds a queue only if jobs are unfinished";
+            return Err(match name {
+                Some(name) => miette!(help = help, "queue {name:?} is not held for a move"),
+                None => miette!(help = help, "no queue is held for a move"),
+            });
+        }
+
+        let line = |Moved { queue, location, unfinished }: &Moved| {
+            format!(
+                "queue {queue} now goes to {}; {unfinished} unfinished jobs {fate}\n",
+                clean(location)
+            )
+        };
+        let entry = |moved: &Moved| json!({ "queue": moved.queue.as_str(), "location": moved.location, "unfinished": moved.unfinished });
+        let result =
+            json!({ "resend": resend, "moved": moved.iter().map(entry).collect::<Vec<_>>() });
+        output::answer(json, &moved.iter().map(line).collect::<String>(), result)?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
