@@ -31,7 +31,7 @@ pub async fn rate(rig: &Rig, jobs: i64) -> Result<f64> {
     let mut calls = messages.chunks(batch_size).zip(1..).map(|(messages, batch)| {
         let position = Position { fence: term.fence, batch };
         let predecessor = if batch == 1 { Position::default() } else { position.previous() };
-        queue.deliver(term, Batch { predecessor, position, messages, unmarked: &[] })
+        queue.deliver(term, Batch { predecessor, position, messages, marked: position.previous() })
     });
     // The first call loads the script.
     if let Some(first) = calls.next() {

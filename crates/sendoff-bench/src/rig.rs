@@ -61,9 +61,8 @@ pub struct Rig {
 
 impl Rig {
     pub async fn start(binary: PathBuf, rounds: u8) -> Result<Self> {
-        let postgres = Postgres::builder().setting("fsync", "on").setting("full_page_writes", "on");
-        let postgres = postgres.setting("shared_buffers", "1GB").setting("max_wal_size", "8GB");
-        let postgres = postgres.setting("max_connections", 100).start().await?;
+        // PostgreSQL's own defaults.
+        let postgres = Postgres::builder().setting("fsync", "on").start().await?;
         let redis = Redis::builder().args(["--slowlog-max-len", "100000"]).start().await?;
         let (client, connection) = (postgres.client().await?, redis.connection().await?);
         Ok(Self { postgres, redis, client, rounds, folder: TempDir::new()?, connection, binary })

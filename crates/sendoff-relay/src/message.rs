@@ -46,13 +46,6 @@ pub struct MessageId {
     pub suffix: String,
 }
 
-impl MessageId {
-    pub fn parse(text: &str) -> Option<Self> {
-        let (row, suffix) = text.strip_prefix("outbox-")?.split_once('-')?;
-        Some(Self { row: RowId(row.parse().ok()?), suffix: suffix.to_owned() })
-    }
-}
-
 impl fmt::Display for MessageId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "outbox-{}-{}", self.row.0, self.suffix)
@@ -117,14 +110,6 @@ pub fn clean(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_message_id_reads_back() {
-        let id = MessageId { row: RowId(42), suffix: "00ff".into() };
-        assert_eq!(id.to_string(), "outbox-42-00ff");
-        assert_eq!(MessageId::parse("outbox-42-00ff"), Some(id));
-        assert_eq!(MessageId::parse("outbox-42"), None);
-    }
 
     #[test]
     fn error_text_is_cleaned_and_cut() {

@@ -21,7 +21,7 @@ pub struct Horizon {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Sight {
     /// Changes when the database may have gone back in time, which voids every floor.
-    epoch: u64,
+    pub(super) epoch: u64,
     /// Any later snapshot sees every row below this id that will ever exist.
     settled_below: RowId,
 }

@@ -13,7 +13,7 @@ use super::backoff::Backoff;
 use super::bell::{Activity, Bell};
 use super::pipeline::Halt;
 use super::ports::{Destination, Fault, Ledger};
-use super::receipt::{Position, Term};
+use super::receipt::{Position, Receipt, Term};
 use crate::message::QueueName;
 
 const PAUSE_CHECK: Duration = Duration::from_millis(500);
@@ -54,8 +54,8 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
             let fault = match stop.run_until_cancelled(self.reconcile()).await {
                 None | Some(Err(Fault::Fenced)) => return,
                 Some(Err(fault)) => fault,
-                Some(Ok((term, position))) => {
-                    match self.serve(term, position, &mut stall, &mut backoff, stop).await {
+                Some(Ok((term, receipt))) => {
+                    match self.serve(term, &receipt, &mut stall, &mut backoff, stop).await {
                         Ok(()) => return,
                         Err(fault) => fault,
                     }
@@ -78,7 +78,7 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
     async fn serve(
         &self,
         term: Term,
-        acknowledged: Position,
+        receipt: &Receipt,
         stall: &mut Option<Fault>,
         backoff: &mut Backoff,
         stop: &CancellationToken,
@@ -86,7 +86,7 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
         let start = Position::start_of(term.fence);
         let progress = watch::Sender::new(Progress {
             used: start,
-            acknowledged,
+            acknowledged: receipt.position,
             marked: start,
             backlog: false,
             flowing: false,
@@ -95,7 +95,7 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
         tokio::select! {
             biased;
             result = self.deliver(term, &progress, stop) => result,
-            fault = self.sweep(term, &progress) => Err(fault),
+            fault = self.sweep(term, receipt, &progress) => Err(fault),
             never = self.follow(&progress, stall, backoff) => match never {},
         }
     }

@@ -1,9 +1,10 @@
-//! Read, send, mark. One batch is at the destination while the next is read and the last is marked.
+//! Read, send, mark. While batches are at the destination, the next is read and the last are marked.
 
 use std::pin::pin;
 
-use futures_util::FutureExt;
 use futures_util::future::{Fuse, FusedFuture};
+use futures_util::stream::FuturesOrdered;
+use futures_util::{FutureExt, StreamExt};
 use tokio::sync::{SemaphorePermit, watch};
 use tokio_util::sync::CancellationToken;
 use tracing::warn;
@@ -13,6 +14,9 @@ use super::owner::{Owner, Progress};
 use super::ports::{Batch, Destination, Fault, Ledger, Page, Reply};
 use super::receipt::{Position, Term};
 use crate::message::{Answered, Outcome, RowId};
+
+/// With a second batch on its way, the destination does not idle for a round trip. It takes them in order or not at all.
+const BATCHES_AT_ONCE: usize = 2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Halt {
@@ -35,7 +39,7 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
         stop: &CancellationToken,
     ) -> Result<Halt, Fault> {
         let mut reading = pin!(Fuse::terminated());
-        let mut sending = pin!(Fuse::terminated());
+        let mut sending = FuturesOrdered::new();
         let mut marking = pin!(Fuse::terminated());
         let mut stopped = pin!(stop.cancelled());
 
@@ -43,19 +47,25 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
         let mut in_flight: Vec<RowId> = Vec::new();
         let mut unmarked: Vec<Answered> = Vec::new();
         let mut ready: Option<Loaded> = None;
+        // The last batch sent, and how many of the rows in flight have been sent.
+        let (mut last_sent, mut rows_sent) = (progress.borrow().acknowledged, 0);
+        // After a batch without an answer, a later one's cannot be marked: marks cover all batches up to a position.
+        let mut unbroken = true;
         let mut work_may_wait = true;
         let mut end: Option<Result<Halt, Fault>> = None;
         self.bell.reset_floor();
 
         loop {
             if end.is_none() {
-                if let Some(loaded) =
-                    ready.take_if(|_| sending.is_terminated() && unmarked.len() <= self.window)
+                while sending.len() < BATCHES_AT_ONCE
+                    && rows_sent <= self.window
+                    && let Some(loaded) = self.next_batch(&mut ready)
                 {
                     progress.send_modify(|progress| progress.used = progress.used.next());
-                    let Progress { acknowledged, used, .. } = *progress.borrow();
-                    sending
-                        .set(self.send(term, acknowledged, used, loaded, unmarked.clone()).fuse());
+                    let Progress { used, marked, .. } = *progress.borrow();
+                    rows_sent += loaded.page.messages.len();
+                    sending.push_back(self.send(term, [last_sent, used, marked], loaded));
+                    last_sent = used;
                 }
                 if work_may_wait && reading.is_terminated() && ready.is_none() {
                     work_may_wait = false;
@@ -67,8 +77,7 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
                 let position = progress.borrow().acknowledged;
                 marking.set(self.mark(term, position, unmarked.clone()).fuse());
             }
-            let quiet =
-                reading.is_terminated() && sending.is_terminated() && marking.is_terminated();
+            let quiet = reading.is_terminated() && sending.is_empty() && marking.is_terminated();
             if let Some(end) = end.take_if(|_| quiet) {
                 return end;
             }
@@ -76,19 +85,21 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
 
             tokio::select! {
                 biased;
-                sent = &mut sending, if !sending.is_terminated() => match sent {
+                Some(sent) = sending.next() => match sent {
+                    _ if !unbroken => {}
                     Ok(Some((position, answers))) => {
-                        progress.send_modify(|progress| (progress.acknowledged, progress.flowing) = (position, true));
+                        progress.send_modify(|now| (now.acknowledged, now.flowing) = (position, true));
                         unmarked.extend(answers);
                     }
-                    Ok(None) => end = end.or(Some(Ok(Halt::Paused))),
-                    Err(fault) => end = end.or(Some(Err(fault))),
+                    Ok(None) => (unbroken, end) = (false, end.or(Some(Ok(Halt::Paused)))),
+                    Err(fault) => (unbroken, end) = (false, end.or(Some(Err(fault)))),
                 },
                 marked = &mut marking, if !marking.is_terminated() => {
                     let (position, count, as_expected): (Position, usize, bool) = marked?;
                     progress.send_modify(|progress| progress.marked = position);
                     unmarked.drain(..count);
                     in_flight.drain(..count);
+                    rows_sent -= count;
                     if !as_expected {
                         // Rows changed under us. After a restore, their ids may now belong to other messages.
                         self.bell.reset_floor();
@@ -125,17 +136,28 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
         Ok(Loaded { page, _memory })
     }
 
+    /// As much of what was read as the destination wants at once.
+    fn next_batch<'a>(&self, ready: &mut Option<Loaded<'a>>) -> Option<Loaded<'a>> {
+        let messages = &mut ready.as_mut()?.page.messages;
+        let capacity = self.destination.capacity(messages);
+        if capacity >= messages.len() {
+            return ready.take();
+        }
+        Some(Loaded {
+            page: Page { messages: messages.drain(..capacity).collect(), full: true },
+            _memory: None,
+        })
+    }
+
     /// `None` means that the queue is paused.
     async fn send(
         &self,
         term: Term,
-        predecessor: Position,
-        position: Position,
+        [predecessor, position, marked]: [Position; 3],
         loaded: Loaded<'_>,
-        unmarked: Vec<Answered>,
     ) -> Result<Option<(Position, Vec<Answered>)>, Fault> {
         let messages = loaded.page.messages;
-        let batch = Batch { predecessor, position, messages: &messages, unmarked: &unmarked };
+        let batch = Batch { predecessor, position, marked, messages: &messages };
         let Reply::Outcomes(outcomes) = self.destination.deliver(term, batch).await? else {
             return Ok(None);
         };

@@ -84,6 +84,9 @@ pub trait Destination {
     /// Differs between two destinations that do not share their jobs.
     fn location(&self) -> String;
 
+    /// How many of these messages, at least one, should go in one batch.
+    fn capacity(&self, messages: &[Message]) -> usize;
+
     /// Cheap, and changes nothing: an outage should not use up a fence for each retry.
     async fn reach(&self) -> Result<(), Fault>;
 
@@ -158,8 +161,8 @@ pub struct Batch<'a> {
     pub predecessor: Position,
     pub position: Position,
     pub messages: &'a [Message],
-    /// Earlier messages that the outbox has not marked yet. The new receipt must keep them.
-    pub unmarked: &'a [Answered],
+    /// The outbox has marked the batches up to here. The receipt must keep the later ones.
+    pub marked: Position,
 }
 
 #[derive(Debug)]

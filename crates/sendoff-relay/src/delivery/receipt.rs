@@ -71,4 +71,8 @@ impl Receipt {
     pub fn missing(&self) -> impl Iterator<Item = Gap> {
         self.gaps.iter().copied().chain([Gap { after: self.position, before: Fence(i64::MAX) }])
     }
+
+    pub fn lacks(&self, batch: Position) -> bool {
+        self.missing().any(|gap| batch > gap.after && batch.fence < gap.before)
+    }
 }

@@ -4,11 +4,11 @@ use tracing::warn;
 
 use super::owner::Owner;
 use super::ports::{Claim, Destination, Fault, Lease, Ledger, Recovery};
-use super::receipt::{Position, Receipt, Term};
+use super::receipt::{Receipt, Term};
 
 impl<L: Ledger, D: Destination> Owner<L, D> {
-    /// Returns the new term and the position that its first batch follows.
-    pub(super) async fn reconcile(&self) -> Result<(Term, Position), Fault> {
+    /// Returns the new term and the receipt that its first batch follows, with nothing left to mark.
+    pub(super) async fn reconcile(&self) -> Result<(Term, Receipt), Fault> {
         self.destination.reach().await?;
         let (lease, receipt) = self.claim().await?;
         let location = format!("{} from source {}", self.destination.location(), lease.term.source);
@@ -29,7 +29,7 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
         if resent > 0 {
             warn!(queue = %self.queue, resent, superseded, "the destination lost unfinished jobs; sending them again");
         }
-        Ok((lease.term, receipt.position))
+        Ok((lease.term, Receipt { unmarked: Vec::new(), ..receipt }))
     }
 
     /// Takes a fence in the outbox and sets it at the destination. From then on, no earlier owner can write to either.

@@ -7,12 +7,12 @@
 use std::time::Duration;
 
 use tokio::sync::watch;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 use tracing::debug;
 
 use super::owner::{Owner, Progress};
 use super::ports::{Destination, Direction, Fault, Ledger};
-use super::receipt::{Position, Term};
+use super::receipt::{Position, Receipt, Term};
 
 /// Jobs in one look: about a millisecond of Redis's time.
 const CHUNK: usize = 500;
@@ -26,6 +26,8 @@ const REST: u32 = 3;
 struct Sweep<'a, L, D> {
     owner: &'a Owner<L, D>,
     term: Term,
+    /// As the term found it.
+    receipt: &'a Receipt,
     progress: &'a watch::Sender<Progress>,
     /// Nothing is unfinished below this. It keeps scans off the index's dead entries.
     oldest: Position,
@@ -49,11 +51,17 @@ struct Walk {
 
 impl<L: Ledger, D: Destination> Owner<L, D> {
     /// Returns only when the term is over.
-    pub(super) async fn sweep(&self, term: Term, progress: &watch::Sender<Progress>) -> Fault {
+    pub(super) async fn sweep(
+        &self,
+        term: Term,
+        receipt: &Receipt,
+        progress: &watch::Sender<Progress>,
+    ) -> Fault {
         let start = Position::default();
         let mut sweep = Sweep {
             owner: self,
             term,
+            receipt,
             progress,
             oldest: start,
             front: start,
@@ -61,10 +69,19 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
             laps_owed: 0,
             last_seen: None,
         };
-        let mut wait = ROUND;
+        let (mut wait, mut epoch) = (ROUND, self.ledger.sight().epoch);
         loop {
-            // With nothing unfinished there is nothing to lose, and an idle queue costs nothing.
-            let _ = progress.subscribe().wait_for(|now| now.marked >= sweep.oldest).await;
+            if std::mem::replace(&mut epoch, self.ledger.sight().epoch) != epoch {
+                // The outbox may have gone back to when more was unfinished.
+                (sweep.oldest, sweep.last_seen) = (start, None);
+            }
+            // With nothing unfinished there is nothing to lose, and an idle queue costs no call.
+            if timeout(QUIET_ROUND, progress.subscribe().wait_for(|now| now.marked >= sweep.oldest))
+                .await
+                .is_err()
+            {
+                continue;
+            }
             sleep(wait).await;
             wait = match sweep.round().await {
                 Ok(wait) => wait,
@@ -130,6 +147,12 @@ impl<L: Ledger, D: Destination> Sweep<'_, L, D> {
         while let Some(from) = walk.rest.filter(|_| barren < patience) {
             let started = Instant::now();
             let chunk = ledger.unfinished(from, to, direction, CHUNK).await?;
+            // The outbox went back to before this term's recovery. These jobs would look removed, and are lost.
+            if chunk.iter().any(|entry| {
+                entry.position.fence < self.term.fence && self.receipt.lacks(entry.position)
+            }) {
+                return Err(Fault::Mismatch);
+            }
             let jobs: Vec<_> = chunk.iter().filter_map(|entry| entry.job.as_ref()).collect();
             let Progress { acknowledged, backlog, .. } = *self.progress.borrow();
             let mut verdicts =

@@ -93,7 +93,8 @@ impl<'a> Routes<'a> {
             },
             bell: Arc::default(),
             memory: route.memory.clone(),
-            window: batch_size,
+            // Enough for Redis to go on while one commit waits for the disk and the next gathers two batches.
+            window: 3 * batch_size,
         })
     }
 }

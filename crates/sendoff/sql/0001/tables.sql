@@ -13,7 +13,7 @@ create sequence sendoff.messages_id_seq as bigint cache 1;
 
 -- No CHECK constraints: PostgreSQL rebuilds them for every statement, inside the caller's transaction.
 create table sendoff.messages (
-    id           bigint      primary key default nextval('sendoff.messages_id_seq'),
+    id           bigint      not null default nextval('sendoff.messages_id_seq'),
     created_at   timestamptz not null default clock_timestamp(),
     published_at timestamptz,
     -- The position of the batch that delivered it.
@@ -39,7 +39,9 @@ create table sendoff.messages (
     job_id       text,
     -- The job that made this message a duplicate, and the delayed job that this one replaced.
     duplicate_of text,
-    replaced_job text
+    replaced_job text,
+    -- Each row gets a second version when it is marked. With room for it, no index page splits.
+    primary key (id) with (fillfactor = 45)
 ) with (
     -- Each message leaves a dead row behind, whatever the table's size.
     autovacuum_vacuum_scale_factor = 0.01,

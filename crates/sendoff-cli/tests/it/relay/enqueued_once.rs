@@ -80,8 +80,8 @@ async fn a_relay_killed_before_the_mark_makes_no_second_job() {
 }
 
 #[tokio::test]
-async fn a_relay_killed_with_two_batches_unmarked_makes_no_second_job() {
-    kill_before_the_mark(50, 20).await;
+async fn a_relay_killed_with_several_batches_unmarked_makes_no_second_job() {
+    kill_before_the_mark(50, 40).await;
 }
 
 #[tokio::test]

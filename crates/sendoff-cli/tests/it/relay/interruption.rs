@@ -11,7 +11,7 @@ pub const PATIENT: &str = "[relay]\nlease = '2s'\ntimeout = '2m'\nbatch_size = 1
 /// The job leaves nothing behind, so its id cannot hide a second copy.
 pub const REMOVED: &str = r#"{"removeOnComplete": true}"#;
 
-/// Locks the oldest pending message. A relay then sends two batches at most, and marks neither.
+/// Locks the oldest pending message. A relay then sends four batches at most, and marks none.
 pub struct BlockedMark(Client);
 
 impl BlockedMark {
@@ -42,13 +42,13 @@ pub async fn relay_is_blocked(stack: &Stack) {
     stack.until("exists (select from pg_locks where not granted)").await;
 }
 
-/// Under [`PATIENT`]: of messages 1 to 200 to `orders`, 20 are in Redis and none is marked.
+/// Under [`PATIENT`]: of messages 1 to 200 to `orders`, 40 are in Redis and none is marked.
 pub async fn in_mid_drain(stack: &Stack) -> (Process, BlockedMark) {
     stack.send("orders", 1..=200, "null").await;
     let mark = BlockedMark::new(stack).await;
     let relay = stack.relay();
     relay_is_blocked(stack).await;
-    jobs_wait(stack, 20).await;
+    jobs_wait(stack, 40).await;
     (relay, mark)
 }
 

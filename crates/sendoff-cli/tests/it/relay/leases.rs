@@ -21,12 +21,12 @@ async fn owned_by(stack: &Stack, relay: &Process) -> Vec<String> {
 async fn sigterm_marks_what_redis_took_and_frees_the_queue() {
     let stack = Stack::with_config(HOUR_LEASE).await;
     let (mut relay, mark) = in_mid_drain(&stack).await;
-    // The signal goes first, while two batches await their mark.
+    // The signal goes first, while four batches await their mark.
     let (status, ()) = tokio::join!(biased; relay.terminate(), mark.release());
 
     assert_eq!(status.unwrap().code(), Some(0));
     let delivered = stack.count("delivered").await as i32;
-    assert!(delivered >= 20);
+    assert!(delivered >= 40);
     assert_eq!(stack.waiting("orders").await, numbers(1..=delivered));
     let free =
         "select owner is null and not exists (select from sendoff.relays) from sendoff.queues";

@@ -9,8 +9,8 @@ async fn assert_only_confirmed_are_marked(stack: &Stack, mark: BlockedMark, code
     mark.release().await;
     stack.stalled("orders", code).await;
     let untouched = "select count(*) from sendoff.messages \
-                     where id > 20 and state = 'pending' and attempts = 0 and last_error is null";
-    assert_eq!((stack.count("delivered").await, stack.value::<i64>(untouched).await), (20, 180));
+                     where id > 40 and state = 'pending' and attempts = 0 and last_error is null";
+    assert_eq!((stack.count("delivered").await, stack.value::<i64>(untouched).await), (40, 160));
 }
 
 /// Each of these jobs has its hash, its place, its two events and its count, and no other has any.
@@ -34,7 +34,7 @@ async fn a_redis_out_of_memory_costs_no_message_and_no_attempt() {
     let (_relay, mark) = in_mid_drain(&stack).await;
     stack.ask::<()>(&["CONFIG", "SET", "maxmemory", "1"]).await;
     assert_only_confirmed_are_marked(&stack, mark, "OOM").await;
-    assert_whole_jobs(&stack, 20).await;
+    assert_whole_jobs(&stack, 40).await;
 
     stack.ask::<()>(&["CONFIG", "SET", "maxmemory", "0"]).await;
     assert_the_rest_arrive(&stack).await;
@@ -49,7 +49,7 @@ async fn a_read_only_redis_costs_no_message_and_no_attempt() {
     primary.refuse(true);
     stack.ask::<()>(&["REPLICAOF", "127.0.0.1", &primary.port().to_string()]).await;
     assert_only_confirmed_are_marked(&stack, mark, "READONLY").await;
-    assert_whole_jobs(&stack, 20).await;
+    assert_whole_jobs(&stack, 40).await;
 
     stack.ask::<()>(&["REPLICAOF", "NO", "ONE"]).await;
     assert_the_rest_arrive(&stack).await;

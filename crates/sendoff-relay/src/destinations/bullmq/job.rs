@@ -10,6 +10,9 @@ use crate::message::Message;
 
 type Options = Map<String, Value>;
 
+/// The options that the script acts on. The others it only stores.
+const PLANNED: [&str; 5] = ["jobId", "delay", "priority", "lifo", "deduplication"];
+
 /// What the script must do beyond appending a job to the wait list.
 #[derive(Debug, Default, PartialEq, Serialize)]
 struct Plan {
@@ -131,9 +134,7 @@ impl Prepared {
             custom_id: options.get("jobId").and_then(Value::as_str).map(str::to_owned),
             open_opts,
             size_limit: positive(options.get("sizeLimit")),
-            is_plain: ["jobId", "delay", "priority", "lifo", "deduplication"]
-                .iter()
-                .all(|name| !options.contains_key(*name)),
+            is_plain: PLANNED.iter().all(|name| !options.contains_key(*name)),
             options,
         })
     }
@@ -162,6 +163,21 @@ impl Prepared {
             recovered: message.recovered,
         }
     }
+}
+
+/// Workers wait while a script runs, so costly jobs go in smaller batches. At least one message always fits.
+pub(super) fn fit_in_one_call(messages: &[Message], defaults: &Options) -> usize {
+    // A plain job costs 1, and each planned option about as much again. A look-alike only makes the batch smaller.
+    let mut budget = messages.len().max(500);
+    let fits = |message: &&Message| {
+        let own = message.options.as_deref().unwrap_or_default();
+        let cost = 1 + PLANNED
+            .iter()
+            .filter(|name| own.contains(**name) || defaults.contains_key(**name))
+            .count();
+        budget.checked_sub(cost).map(|left| budget = left).is_some()
+    };
+    messages.iter().take_while(fits).count()
 }
 
 fn deduplication(rule: &Value, message: &Message, now: i64) -> Option<Options> {

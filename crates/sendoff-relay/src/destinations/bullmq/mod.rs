@@ -14,7 +14,7 @@ pub use server::Server;
 use crate::delivery::{
     Batch, Claim, Destination, Fault, Fence, Inspection, Job, Position, Reply, Term,
 };
-use crate::message::{Outcome, QueueName};
+use crate::message::{Message, QueueName};
 use crate::redis::Script;
 
 const RECEIPT: &str = include_str!("lua/receipt.lua");
@@ -27,6 +27,7 @@ static ADD: LazyLock<Script> = LazyLock::new(|| {
         RECEIPT,
         include_str!("lua/admit.lua"),
         include_str!("lua/deduplicate.lua"),
+        include_str!("lua/store.lua"),
         include_str!("lua/add.lua"),
     ])
 });
@@ -76,17 +77,18 @@ impl Destination for BullMq {
         format!("{} with prefix {}", self.server.redis.endpoint(), self.prefix)
     }
 
+    fn capacity(&self, messages: &[Message]) -> usize {
+        job::fit_in_one_call(messages, &self.job_options)
+    }
+
     async fn reach(&self) -> Result<(), Fault> {
         self.server.evicts_jobs().await.map(drop)
     }
 
     async fn claim(&self, term: Term) -> Result<Claim, Fault> {
         let claim = match self.run(&CLAIM, term, |_| {}).await?.as_slice() {
-            [_refused, fence] => fence.parse().ok().map(|fence| Claim::Refused(Fence(fence))),
-            [_taken, position, ids, earlier, last, gaps] => {
-                receipt::read(position, ids, earlier, last, gaps).map(Claim::Taken)
-            }
-            _ => None,
+            [fence] => fence.parse().ok().map(|fence| Claim::Refused(Fence(fence))),
+            hash => receipt::read(hash).map(Claim::Taken),
         };
         self.server.outage.worked();
         claim.ok_or_else(|| self.unreadable())
@@ -98,19 +100,19 @@ impl Destination for BullMq {
             .map_or(0, |since| since.as_millis() as i64);
         let jobs = job::Jobs::new(batch.messages, &self.job_options, now);
         let reply = self.run(&ADD, term, |command| {
-            command.arg(batch.predecessor.to_string()).arg(batch.position.to_string());
-            command.arg(receipt::write_ids(&batch)).arg(receipt::write_outcomes(batch.unmarked));
-            command.arg(batch.unmarked.len()).arg(jobs.counted);
+            command.arg(
+                [batch.predecessor, batch.position, batch.marked]
+                    .map(|position| position.to_string())
+                    .as_slice(),
+            );
+            command.arg(receipt::write_ids(batch.messages)).arg(jobs.counted);
             jobs.append_to(command);
         });
         match reply.await?.as_slice() {
             [_paused] => Ok(Reply::Paused),
-            [_added, listed] => {
-                let mut outcomes = vec![Outcome::Accepted; batch.messages.len()];
-                receipt::read_outcomes(listed, batch.unmarked.len(), &mut outcomes)
-                    .ok_or_else(|| self.unreadable())?;
-                Ok(Reply::Outcomes(outcomes))
-            }
+            [_added, listed] => receipt::read_outcomes(listed, batch.messages.len())
+                .map(Reply::Outcomes)
+                .ok_or_else(|| self.unreadable()),
             _ => Err(self.unreadable()),
         }
     }

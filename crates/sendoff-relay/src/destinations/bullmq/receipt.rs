@@ -1,42 +1,25 @@
 //! The receipt's stored form, format 1. docs/guarantees.md describes it; every later release must read it.
-//!
-//! `ids` is a list of message ids with spaces between. Outcomes are JSON, `[[index, kind, detail], …]`, and list
-//! only the messages that were not simply accepted.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use crate::delivery::{Batch, Fence, Gap, Position, Receipt};
-use crate::message::{Answered, MessageId, Outcome, clean};
+use crate::delivery::{Fence, Gap, Position, Receipt};
+use crate::message::{Answered, Message, MessageId, Outcome, RowId, clean};
 
-pub(super) fn write_ids(batch: &Batch) -> String {
-    let mut ids = String::new();
-    for id in batch
-        .unmarked
-        .iter()
-        .map(|answer| &answer.id)
-        .chain(batch.messages.iter().map(|message| &message.id))
-    {
-        let _ = write!(ids, "{id} ");
+pub(super) fn write_ids(messages: &[Message]) -> String {
+    let mut ids = String::with_capacity(24 * messages.len());
+    for Message { id, .. } in messages {
+        let _ = write!(ids, "{}-{} ", id.row.0, id.suffix);
     }
     ids
 }
 
-pub(super) fn write_outcomes(answers: &[Answered]) -> String {
-    let listed = answers.iter().enumerate().filter_map(|(index, answer)| match &answer.outcome {
-        Outcome::Accepted => None,
-        Outcome::Replaced(job) => Some((index, "replaced", job)),
-        Outcome::Renamed(job) => Some((index, "renamed", job)),
-        Outcome::Deduplicated(job) => Some((index, "deduplicated", job)),
-        Outcome::Refused(reason) => Some((index, "refused", reason)),
-    });
-    serde_json::json!(listed.collect::<Vec<_>>()).to_string()
-}
-
-/// Fills in `outcomes`, which stand for the ids from index `first` on.
-pub(super) fn read_outcomes(text: &str, first: usize, outcomes: &mut [Outcome]) -> Option<()> {
+/// The stored list has only the messages that were not simply accepted.
+pub(super) fn read_outcomes(text: &str, count: usize) -> Option<Vec<Outcome>> {
+    let mut outcomes = vec![Outcome::Accepted; count];
     for (index, kind, detail) in serde_json::from_str::<Vec<(usize, String, String)>>(text).ok()? {
         let detail = clean(&detail);
-        *outcomes.get_mut(index.checked_sub(first)?)? = match kind.as_str() {
+        *outcomes.get_mut(index)? = match kind.as_str() {
             "replaced" => Outcome::Replaced(detail),
             "renamed" => Outcome::Renamed(detail),
             "deduplicated" => Outcome::Deduplicated(detail),
@@ -44,28 +27,36 @@ pub(super) fn read_outcomes(text: &str, first: usize, outcomes: &mut [Outcome]) 
             _ => return None,
         };
     }
-    Some(())
+    Some(outcomes)
 }
 
-pub(super) fn read(
-    position: &str,
-    ids: &str,
-    earlier_outcomes: &str,
-    last_outcomes: &str,
-    gaps: &str,
-) -> Option<Receipt> {
-    let gap = |text: &str| {
-        let (after, before) = text.split_once('-')?;
-        Some(Gap { after: read_position(after)?, before: Fence(before.parse().ok()?) })
-    };
-    let gaps = gaps.split_whitespace().map(gap).collect::<Option<_>>()?;
-    let ids: Vec<_> = ids.split_whitespace().map(MessageId::parse).collect::<Option<_>>()?;
-    let mut outcomes = vec![Outcome::Accepted; ids.len()];
-    read_outcomes(earlier_outcomes, 0, &mut outcomes)?;
-    read_outcomes(last_outcomes, 0, &mut outcomes)?;
-    let unmarked =
-        ids.into_iter().zip(outcomes).map(|(id, outcome)| Answered { id, outcome }).collect();
-    Some(Receipt { position: read_position(position)?, unmarked, gaps })
+/// `hash` is names and values by turns.
+pub(super) fn read(hash: &[String]) -> Option<Receipt> {
+    let fields: BTreeMap<&str, &str> =
+        hash.as_chunks().0.iter().map(|[name, value]| (&**name, &**value)).collect();
+    let field = |name: &str, absent| fields.get(name).copied().unwrap_or(absent);
+
+    let mut unmarked = Vec::new();
+    for (batch, ids) in
+        fields.iter().filter_map(|(name, ids)| Some((name.strip_prefix("ids:")?, ids)))
+    {
+        let ids: Vec<_> = ids.split_whitespace().map(read_id).collect::<Option<_>>()?;
+        let outcomes = read_outcomes(field(&format!("outcomes:{batch}"), "[]"), ids.len())?;
+        unmarked
+            .extend(ids.into_iter().zip(outcomes).map(|(id, outcome)| Answered { id, outcome }));
+    }
+    let gaps = field("gaps", "").split_whitespace().map(read_gap).collect::<Option<_>>()?;
+    Some(Receipt { position: read_position(field("position", "0.0"))?, unmarked, gaps })
+}
+
+fn read_id(text: &str) -> Option<MessageId> {
+    let (row, suffix) = text.split_once('-')?;
+    Some(MessageId { row: RowId(row.parse().ok()?), suffix: suffix.to_owned() })
+}
+
+fn read_gap(text: &str) -> Option<Gap> {
+    let (after, before) = text.split_once('-')?;
+    Some(Gap { after: read_position(after)?, before: Fence(before.parse().ok()?) })
 }
 
 fn read_position(text: &str) -> Option<Position> {
@@ -77,40 +68,51 @@ fn read_position(text: &str) -> Option<Position> {
 mod tests {
     use super::*;
 
+    fn read_fields(fields: &[(&str, &str)]) -> Option<Receipt> {
+        read(
+            &fields
+                .iter()
+                .flat_map(|(name, value)| [name.to_string(), value.to_string()])
+                .collect::<Vec<_>>(),
+        )
+    }
+
     #[test]
     fn a_stored_receipt_of_format_1_is_read_whole() {
-        let ids = "outbox-7-aa outbox-8-bb outbox-9-cc outbox-10-dd outbox-11-ee ";
-        let earlier = r#"[[0,"replaced","old"],[1,"renamed","outbox-8-bb"]]"#;
-        let receipt = read(
-            "3.12",
-            ids,
-            earlier,
-            r#"[[3,"deduplicated","a\/b"],[4,"refused","no"]]"#,
-            "0.0-3 ",
-        )
-        .unwrap();
-        assert_eq!(receipt.position, Position { fence: Fence(3), batch: 12 });
-        assert_eq!(receipt.gaps, [Gap { after: Position::default(), before: Fence(3) }]);
-        let outcomes: Vec<_> = receipt
-            .unmarked
-            .iter()
-            .map(|answer| (answer.id.row.0, answer.outcome.clone()))
-            .collect();
-        let expected = [
-            (7, Outcome::Replaced("old".into())),
-            (8, Outcome::Renamed("outbox-8-bb".into())),
-            (9, Outcome::Accepted),
-            (10, Outcome::Deduplicated("a/b".into())),
-            (11, Outcome::Refused("no".into())),
-        ];
-        assert_eq!(outcomes, expected);
-        assert_eq!(write_outcomes(&receipt.unmarked[..3]), earlier);
+        let receipt = read_fields(&[
+            ("format", "1"),
+            ("position", "3.12"),
+            ("gaps", "0.0-3 "),
+            ("ids:3.11", "7-aa 8-bb "),
+            ("outcomes:3.11", r#"[[0,"replaced","old"],[1,"renamed","outbox-8-bb"]]"#),
+            ("ids:3.12", "9-cc 10-dd 11-ee "),
+            ("outcomes:3.12", r#"[[1,"deduplicated","a\/b"],[2,"refused","no"]]"#),
+        ]);
+        let answer = |row, suffix: &str, outcome| Answered {
+            id: MessageId { row: RowId(row), suffix: suffix.into() },
+            outcome,
+        };
+        let expected = Receipt {
+            position: Position { fence: Fence(3), batch: 12 },
+            gaps: vec![Gap { after: Position::default(), before: Fence(3) }],
+            unmarked: vec![
+                answer(7, "aa", Outcome::Replaced("old".into())),
+                answer(8, "bb", Outcome::Renamed("outbox-8-bb".into())),
+                answer(9, "cc", Outcome::Accepted),
+                answer(10, "dd", Outcome::Deduplicated("a/b".into())),
+                answer(11, "ee", Outcome::Refused("no".into())),
+            ],
+        };
+        assert_eq!(receipt, Some(expected));
     }
 
     #[test]
     fn a_damaged_receipt_is_not_guessed_at() {
-        assert_eq!(read("3", "", "[]", "[]", ""), None);
-        assert_eq!(read("3.1", "7-aa", "[]", "[]", ""), None);
-        assert_eq!(read("3.1", "outbox-7-aa", "[]", r#"[[1,"refused","no"]]"#, ""), None);
+        assert_eq!(read_fields(&[("position", "3")]), None);
+        assert_eq!(read_fields(&[("ids:3.1", "aa")]), None);
+        assert_eq!(
+            read_fields(&[("ids:3.1", "7-aa"), ("outcomes:3.1", r#"[[1,"refused","no"]]"#)]),
+            None
+        );
     }
 }

@@ -3,7 +3,7 @@
 local STRIDE = 6
 
 -- This write comes first because Redis refuses it when out of memory or read-only, and nothing after it.
-call('INCRBY', base .. 'id', ARGV[8])
+call('INCRBY', base .. 'id', ARGV[7])
 if not meta[3] then
   call('HSET', meta_key, 'opts.maxLenEvents', 10000)
 end
@@ -103,7 +103,7 @@ local function add_all()
     if plan ~= '' then
       local outcome, detail = add_planned(at, key, cjson.decode(plan))
       if outcome then
-        outcomes[#outcomes + 1] = { ARGV[7] + index - 1, outcome, detail }
+        outcomes[#outcomes + 1] = { index - 1, outcome, detail }
       end
     elseif not (some_exist and call('EXISTS', key) == 1) then
       local job_id, name = ARGV[at], ARGV[at + 1]
@@ -137,14 +137,7 @@ if not completed then
   return held(type(failure) == 'table' and failure.err or tostring(failure))
 end
 
-local encoded = #outcomes > 0 and cjson.encode(outcomes) or '[]'
-call('HSET', receipt_key, 'position', ARGV[4], 'ids', ARGV[5], 'earlier_outcomes', ARGV[6], 'outcomes', encoded)
-if string.match(position, '^%d+') ~= fence then
-  -- A term's first batch. Redis has none of the batches between this and the last; keep the latest such gaps.
-  local gaps = (receipt[5] or '') .. position .. '-' .. fence .. ' '
-  call('HSET', receipt_key, 'gaps', #gaps > 1000 and string.match(gaps, ' (.*)', #gaps - 1000) or gaps)
-end
-
+local encoded = store_receipt(outcomes)
 if (wake_workers or waiting_count > 0) and not at_limit then
   call('ZADD', marker_key, 0, '0')
 end

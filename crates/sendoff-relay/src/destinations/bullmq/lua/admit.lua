@@ -1,14 +1,14 @@
 -- Decides whether a batch may be added. Redis does not roll a failed script back, so all checks come before any write.
 --
--- ARGV: fence, nonce, predecessor, position, the receipt's ids, the outcomes of the earlier ones, how many are
--- earlier, how many jobs count towards the queue's id counter, then the jobs.
-local FIRST_JOB = 9
+-- ARGV: fence, nonce, predecessor, position, the position up to which batches are marked, the batch's ids,
+-- how many jobs count towards the queue's id counter, then the jobs.
+local FIRST_JOB = 8
 
 if not ours then
   return { 'mismatch' }
 elseif position == ARGV[4] then
   -- The reply was lost, and this is the same batch again.
-  return { 'added', call('HGET', receipt_key, 'outcomes') }
+  return { 'added', call('HGET', receipt_key, 'outcomes:' .. position) or '[]' }
 elseif position ~= ARGV[3] then
   return { 'mismatch' }
 end
@@ -50,7 +50,7 @@ if redis.acl_check_cmd then
     { 'EXISTS', job_key }, { 'LPUSH', wait_key, 'a' }, { 'RPUSH', wait_key, 'a' }, { 'INCRBY', counter_key, '1' },
     { 'XADD', events_key, '*', 'a', 'b' }, { 'XTRIM', events_key, 'MAXLEN', '1' }, { 'ZADD', marker_key, '0', 'a' },
     { 'ZREM', delayed_key, 'a' }, { 'ZRANGE', delayed_key, '0', '0' }, { 'SET', base .. 'de:a', 'b' },
-    { 'PTTL', base .. 'de:a' },
+    { 'PTTL', base .. 'de:a' }, { 'HKEYS', receipt_key }, { 'HDEL', receipt_key, 'a' },
   }
   for _, command in ipairs(needed) do
     if not redis.acl_check_cmd(unpack(command)) then

@@ -1,14 +1,8 @@
 -- ARGV: fence, nonce, the acknowledged position, whether a missing job counts as finished,
 -- then a job id and a message id for each job.
-local function parts(text)
-  local high, low = string.match(text, '^(%d+)%.(%d+)$')
-  return tonumber(high), tonumber(low)
-end
 
 -- Without this, "removed" could mean "lost".
-local have_fence, have_batch = parts(position)
-local want_fence, want_batch = parts(ARGV[3])
-if not ours or have_fence < want_fence or (have_fence == want_fence and have_batch < want_batch) then
+if not ours or precedes(position, ARGV[3]) then
   return { 'mismatch' }
 end
 

@@ -14,3 +14,8 @@ end
 local ours = receipt[2] == fence and receipt[3] == nonce
 local position = receipt[4] or '0.0'
 
+local function precedes(one, other)
+  local fence_a, batch_a, fence_b, batch_b = string.match(one .. ' ' .. other, '^(%d+)%.(%d+) (%d+)%.(%d+)$')
+  return tonumber(fence_a) < tonumber(fence_b) or (fence_a == fence_b and tonumber(batch_a) < tonumber(batch_b))
+end
+
