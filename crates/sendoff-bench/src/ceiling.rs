@@ -16,7 +16,7 @@ use crate::rig::{Rig, payload};
 
 pub async fn rate(rig: &Rig, jobs: i64) -> Result<f64> {
     rig.reset().await?;
-    let Tuning { timeout, batch_size, .. } = Tuning::default();
+    let Tuning { timeout, .. } = Tuning::default();
     let server = Arc::new(Server::new(Endpoint::parse(&rig.redis.url())?, timeout));
     let queue = BullMq {
         server,
@@ -28,6 +28,7 @@ pub async fn rate(rig: &Rig, jobs: i64) -> Result<f64> {
     queue.claim(term).await?;
 
     let messages: Vec<Message> = (1..=jobs).map(message).collect();
+    let batch_size = queue.capacity(&messages);
     let mut calls = messages.chunks(batch_size).zip(1..).map(|(messages, batch)| {
         let position = Position { fence: term.fence, batch };
         let predecessor = if batch == 1 { Position::default() } else { position.previous() };

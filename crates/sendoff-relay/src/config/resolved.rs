@@ -110,7 +110,7 @@ impl Default for Tuning {
             lease: Duration::from_secs(6),
             timeout: Duration::from_secs(5),
             poll_interval: Duration::from_secs(1),
-            // Workers wait while a batch's script runs; this keeps it to a few milliseconds.
+            // Enough to spread a statement's fixed cost thin. A destination may take it in several calls.
             batch_size: 500,
             retention: Some(Duration::from_secs(7 * 24 * 3600)),
         }

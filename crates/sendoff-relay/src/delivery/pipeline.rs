@@ -43,7 +43,7 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
         let mut marking = pin!(Fuse::terminated());
         let mut stopped = pin!(stop.cancelled());
 
-        // Rows that were read and are not marked yet, oldest first. `unmarked` holds the answers for the first of them.
+        // Rows that were read and are not marked yet, oldest first, and the answers that wait for the next mark.
         let mut in_flight: Vec<RowId> = Vec::new();
         let mut unmarked: Vec<Answered> = Vec::new();
         let mut ready: Option<Loaded> = None;
@@ -75,7 +75,7 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
             if marking.is_terminated() && !unmarked.is_empty() {
                 // Batches that waited are marked as one, at the last one's position. The receipts in between list them.
                 let position = progress.borrow().acknowledged;
-                marking.set(self.mark(term, position, unmarked.clone()).fuse());
+                marking.set(self.mark(term, position, std::mem::take(&mut unmarked)).fuse());
             }
             let quiet = reading.is_terminated() && sending.is_empty() && marking.is_terminated();
             if let Some(end) = end.take_if(|_| quiet) {
@@ -97,7 +97,6 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
                 marked = &mut marking, if !marking.is_terminated() => {
                     let (position, count, as_expected): (Position, usize, bool) = marked?;
                     progress.send_modify(|progress| progress.marked = position);
-                    unmarked.drain(..count);
                     in_flight.drain(..count);
                     rows_sent -= count;
                     if !as_expected {

@@ -9,6 +9,7 @@ mod queue;
 mod retention;
 mod schema;
 mod source;
+mod types;
 
 pub use database::{Database, DatabaseError, Statement};
 pub use doorbell::{BellSet, Doorbell, Lock, Signal};

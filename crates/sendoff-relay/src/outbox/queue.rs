@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use tokio_postgres::Row;
-use tokio_postgres::types::{FromSql, ToSql, Type};
+use tokio_postgres::types::{FromSql, Type};
 use uuid::Uuid;
 
 use super::answers::{Columns, Gaps, Parameter};
+use super::types::JsonText;
 use super::{DatabaseError, Source};
 use crate::delivery::{
     Direction, Fault, Fence, Job, Lease, Ledger, Page, Position, Receipt, Recovery, Sight, Term,
@@ -90,7 +91,7 @@ impl QueueLedger {
         Ok(Message {
             id: MessageId { row: RowId(self.get(row, 0)?), suffix: self.get(row, 1)? },
             topic: self.get(row, 2)?,
-            payload: self.get(row, 3)?,
+            payload: self.get::<JsonText>(row, 3)?.0,
             options: self.get(row, 4)?,
             sent_at: sent_at.as_millis() as i64,
             recovered: self.get(row, 6)?,
@@ -279,20 +280,4 @@ impl Ledger for QueueLedger {
         ];
         self.query(include_str!("sql/set_stall.sql"), &parameters).await.map(drop)
     }
-}
-
-impl ToSql for QueueName {
-    fn to_sql(
-        &self,
-        kind: &Type,
-        out: &mut bytes::BytesMut,
-    ) -> Result<tokio_postgres::types::IsNull, Box<dyn std::error::Error + Sync + Send>> {
-        self.as_str().to_sql(kind, out)
-    }
-
-    fn accepts(kind: &Type) -> bool {
-        <&str as ToSql>::accepts(kind)
-    }
-
-    tokio_postgres::types::to_sql_checked!();
 }

@@ -1,6 +1,6 @@
 //! Deletes old delivered messages, a few at a time.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 use tokio_postgres::types::Type;
@@ -18,13 +18,13 @@ impl Source {
         retention: Duration,
     ) -> Result<Duration, DatabaseError> {
         let seconds = retention.as_secs_f64();
-        let (mut after, mut wasted) = (UNIX_EPOCH, Duration::ZERO);
+        let (mut after, mut wasted) = (i64::MIN, Duration::ZERO);
         loop {
             let started = Instant::now();
             let parameters = [
                 (&queues as _, Type::TEXT_ARRAY),
                 (&seconds as _, Type::FLOAT8),
-                (&after as _, Type::TIMESTAMPTZ),
+                (&after as _, Type::INT8),
                 (&STEP as _, Type::INT8),
             ];
             let row =
@@ -33,12 +33,8 @@ impl Source {
             if deleted == 0 {
                 wasted += started.elapsed();
             }
-            match row.try_get::<_, Option<SystemTime>>(0)? {
-                None => return Ok(wasted),
-                // A stretch is longer than a step only if very many messages share one time.
-                Some(_) if deleted == 2 * STEP => {}
-                Some(last) => after = last,
-            }
+            let Some(last) = row.try_get(0)? else { return Ok(wasted) };
+            after = last;
             sleep(started.elapsed() / 2).await;
         }
     }

@@ -9,7 +9,8 @@ use crate::delivery::{Activity, Backoff};
 use crate::message::RowId;
 use crate::outbox::{BellSet, DatabaseError, Source};
 
-const FASTEST: Duration = Duration::from_millis(1);
+/// Each round of read, send and mark has a fixed cost, which busy writers on the same server pay for.
+const FASTEST: Duration = Duration::from_millis(3);
 /// While a writer's transaction keeps a bell silent.
 const SLOWEST_AWAKE: Duration = Duration::from_millis(16);
 /// With no doorbell, as behind a pooler.

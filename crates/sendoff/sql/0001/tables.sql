@@ -57,7 +57,6 @@ create table sendoff.messages (
 alter sequence sendoff.messages_id_seq owned by sendoff.messages.id;
 
 create index messages_pending on sendoff.messages (queue, id) where state = 'pending';
-create index messages_published on sendoff.messages (published_at) where published_at is not null;
 create index messages_dead on sendoff.messages (queue, id) where state = 'dead';
 
 -- One heartbeat renews all of a relay's leases, however many queues it owns.

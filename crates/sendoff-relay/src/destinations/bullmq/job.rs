@@ -59,7 +59,7 @@ impl<'a> Jobs<'a> {
     pub fn new(messages: &'a [Message], defaults: &Options, now: i64) -> Self {
         let mut jobs = Self {
             messages,
-            text: String::new(),
+            text: String::with_capacity(96 * messages.len()),
             ends: Vec::with_capacity(messages.len()),
             counted: 0,
         };
@@ -165,10 +165,10 @@ impl Prepared {
     }
 }
 
-/// Workers wait while a script runs, so costly jobs go in smaller batches. At least one message always fits.
+/// Workers wait while a script runs, so each call is kept to a few milliseconds. At least one message always fits.
 pub(super) fn fit_in_one_call(messages: &[Message], defaults: &Options) -> usize {
     // A plain job costs 1, and each planned option about as much again. A look-alike only makes the batch smaller.
-    let mut budget = messages.len().max(500);
+    let mut budget: usize = 250;
     let fits = |message: &&Message| {
         let own = message.options.as_deref().unwrap_or_default();
         let cost = 1 + PLANNED

@@ -1,7 +1,7 @@
 -- $1 queue, $2 floor, $3 ids in flight, $4 most rows, $5 bytes after which to stop.
 -- The queue is given as a range so that only the pending index has this order. With `queue = $1`, stale
 -- statistics can send the planner along the primary key, through all of history.
-select id, suffix, topic, payload::text, options::text, created_at, recovered, replaced_job, bytes >= $5
+select id, suffix, topic, payload, options::text, created_at, recovered, replaced_job, bytes >= $5
 from (
     select id, suffix, topic, payload, options, created_at, recovered, replaced_job, size,
            sum(size) over (order by queue, id rows unbounded preceding) as bytes
