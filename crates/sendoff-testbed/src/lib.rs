@@ -13,6 +13,7 @@ pub mod programs;
 mod proxy;
 mod redis;
 mod scratch;
+mod sentinels;
 mod wait;
 mod watchdog;
 
@@ -25,4 +26,5 @@ pub use process::Process;
 pub use programs::{PostgresBuild, RedisBuild, workspace_root};
 pub use proxy::Proxy;
 pub use redis::{Redis, RedisBuilder};
+pub use sentinels::Sentinels;
 pub use wait::{eventually, wait_until};

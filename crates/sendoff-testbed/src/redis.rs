@@ -9,11 +9,15 @@ use crate::port::{self, Port};
 use crate::process::Process;
 use crate::programs::{self, Program, RedisBuild};
 use crate::scratch::Scratch;
+use crate::wait::Deadline;
+
+const SENTINEL_FILE: &str = "sentinel.conf";
 
 #[derive(Clone, Default)]
 pub struct RedisBuilder {
     build: Option<RedisBuild>,
     args: Vec<String>,
+    sentinel: Option<String>,
 }
 
 impl RedisBuilder {
@@ -33,11 +37,22 @@ impl RedisBuilder {
         args.into_iter().fold(self, Self::arg)
     }
 
+    /// Makes it a sentinel, with this as its config file.
+    pub(crate) fn sentinel(mut self, config: String) -> Self {
+        self.sentinel = Some(config);
+        self
+    }
+
     pub async fn start(self) -> Result<Redis> {
         let build = self.build.map_or_else(RedisBuild::from_env, Ok)?;
         let program = tokio::task::spawn_blocking(move || programs::redis(build)).await??;
         let dir = Scratch::under(&std::env::temp_dir(), "redis")?;
-        let mut launch = Launch { program, args: self.args, port: Port::reserve()?, dir };
+        if let Some(config) = &self.sentinel {
+            std::fs::write(dir.path().join(SENTINEL_FILE), config)?;
+        }
+        let is_sentinel = self.sentinel.is_some();
+        let mut launch =
+            Launch { program, is_sentinel, args: self.args, port: Port::reserve()?, dir };
         for _ in 0..5 {
             match launch.run().await {
                 Err(error) if port::is_clash(&error) => launch.port = Port::reserve()?,
@@ -85,6 +100,28 @@ impl Redis {
         Ok(client.get_multiplexed_async_connection_with_config(&config).await?)
     }
 
+    /// Runs one command on a connection of its own.
+    pub async fn ask<T: redis::FromRedisValue>(&self, words: &[&str]) -> Result<T> {
+        let mut command = redis::Cmd::new();
+        Ok(command.arg(words).query_async(&mut self.connection().await?).await?)
+    }
+
+    /// Waits until `replica` has all that this server has now.
+    pub async fn replicated_to(&self, replica: &Self) -> Result<()> {
+        let offset = |info: &str| -> Option<u64> {
+            info.lines().find_map(|line| line.strip_prefix("master_repl_offset:"))?.parse().ok()
+        };
+        let wanted = offset(&self.ask::<String>(&["INFO", "replication"]).await?);
+        let deadline = Deadline::start();
+        loop {
+            let info: String = replica.ask(&["INFO", "replication"]).await?;
+            if info.contains("master_link_status:up") && offset(&info) >= wanted {
+                return Ok(());
+            }
+            deadline.pause("the replica to catch up").await?;
+        }
+    }
+
     /// Sends SIGKILL and waits.
     pub async fn kill(&mut self) -> Result<()> {
         self.process.kill().await.map(drop)
@@ -109,6 +146,7 @@ impl Redis {
 
 struct Launch {
     program: Program,
+    is_sentinel: bool,
     args: Vec<String>,
     port: Port,
     dir: Scratch,
@@ -116,17 +154,22 @@ struct Launch {
 
 impl Launch {
     async fn run(&self) -> Result<Process> {
+        let (role, ready) = match self.is_sentinel {
+            true => (vec![SENTINEL_FILE, "--sentinel"], "+monitor"),
+            false => (vec![], "Ready to accept connections"),
+        };
         let process = Process::spawn(
             self.program
                 .command()
                 .current_dir(self.dir.path())
                 .env("LC_ALL", "C")
+                .args(role)
                 .args(["--bind", "127.0.0.1", "--port", &self.port.number.to_string()])
                 .args(["--save", "", "--appendonly", "no"])
                 .args(&self.args),
         )?;
         // Its own log, unlike a PING, cannot come from a stranger on the same port.
-        process.wait_for_stdout("Ready to accept connections").await?;
+        process.wait_for_stdout(ready).await?;
         Ok(process)
     }
 }

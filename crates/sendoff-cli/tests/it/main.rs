@@ -4,5 +4,6 @@
 mod bullmq;
 mod command_line;
 mod existing_table;
+mod redis_deployments;
 mod relay;
 mod stack;

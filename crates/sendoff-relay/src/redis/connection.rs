@@ -1,184 +1,126 @@
-//! One connection that all of a destination's queues share, with a deadline on each call.
+//! Opening one connection: the socket, TLS, the login and the database.
 
-use std::time::{Duration, Instant};
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use redis::aio::MultiplexedConnection;
-use redis::{AsyncConnectionConfig, Cmd, RedisError, Value};
-use tokio::sync::Mutex;
-use tokio::time::timeout;
+use redis::{AsyncConnectionConfig, Cmd, RedisConnectionInfo, RedisError, RedisResult, Value};
+use rustls::pki_types::ServerName;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpStream, UnixStream};
+use tokio_rustls::TlsConnector;
+use tokio_util::task::AbortOnDropHandle;
 
-use super::Endpoint;
-use crate::message::clean;
+use super::RedisFault;
+use super::endpoint::{Access, Address, Login};
 
-/// A thousand queues that retry make one connection attempt in this time.
-const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
-
-#[derive(Debug, Clone, thiserror::Error)]
-pub enum RedisFault {
-    /// The server cannot be reached or takes no writes.
-    #[error("{0}")]
-    Unavailable(String),
-    /// The server is well, and refused this call.
-    #[error("{code} {detail}")]
-    Refused { code: String, detail: String },
+/// What a server says that it is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    Standalone,
+    Cluster,
+    Sentinel,
 }
 
-pub struct Script {
-    source: String,
-    hash: String,
+#[derive(Clone)]
+pub(super) struct Connection {
+    calls: MultiplexedConnection,
+    /// Left alone, it would keep the socket for as long as a frozen server owes a reply.
+    _driver: Arc<AbortOnDropHandle<()>>,
 }
 
-impl Script {
-    pub fn new(parts: &[&str]) -> Self {
-        let source = parts.concat();
-        Self { hash: redis::Script::new(&source).get_hash().to_owned(), source }
-    }
-}
-
-pub struct Redis {
-    endpoint: Endpoint,
-    timeout: Duration,
-    link: Mutex<Link>,
-}
-
-#[derive(Default)]
-struct Link {
-    connection: Option<MultiplexedConnection>,
-    /// Counts connections, so that a late failure on an old one does not close its successor.
-    serial: u64,
-    failure: Option<(Instant, RedisFault)>,
-}
-
-impl Redis {
-    pub fn new(endpoint: Endpoint, timeout: Duration) -> Self {
-        Self { endpoint, timeout, link: Mutex::default() }
-    }
-
-    pub fn endpoint(&self) -> &Endpoint {
-        &self.endpoint
-    }
-
-    /// Runs a script, which must be safe to run twice. `arguments` appends what follows the keys.
-    pub async fn eval(
-        &self,
-        script: &Script,
-        keys: &[&str],
-        arguments: impl Fn(&mut Cmd),
-    ) -> Result<Value, RedisFault> {
-        let command = |name: &str, script: &str| {
-            let mut command = redis::cmd(name);
-            command.arg(script).arg(keys.len()).arg(keys);
-            arguments(&mut command);
-            command
+impl Connection {
+    /// Has no deadline of its own.
+    pub async fn open(address: &Address, access: &Access) -> Result<(Self, Mode), RedisFault> {
+        let mut connection = Self::dial(address, access).await?;
+        let lost = |error: RedisError| match (&access.tls, error.code()) {
+            (Some(tls), None) => RedisFault::unavailable(format!("it hung up; {}", tls.hint())),
+            (None, None) => RedisFault::unavailable(
+                "it hung up, or is not Redis; if it wants TLS, start the URL with rediss",
+            ),
+            _ => RedisFault::unavailable(RedisFault::classify(&error).to_string()),
         };
-        match self.call(&command("EVALSHA", &script.hash)).await {
-            Err(RedisFault::Refused { code, .. }) if code == "NOSCRIPT" => {
-                self.call(&command("EVAL", &script.source)).await
-            }
-            result => result,
-        }
-    }
-
-    /// The `maxmemory-policy`, or `None` if this user may not ask. INFO works where CONFIG is forbidden.
-    pub async fn eviction_policy(&self) -> Result<Option<String>, RedisFault> {
-        match self.call(redis::cmd("INFO").arg("memory")).await {
-            Ok(info) => {
-                let info: String = redis::from_redis_value(info).unwrap_or_default();
-                Ok(info.lines().find_map(|line| line.strip_prefix("maxmemory_policy:")).map(clean))
-            }
-            Err(RedisFault::Refused { .. }) => Ok(None),
-            Err(fault) => Err(fault),
-        }
-    }
-
-    /// Tries once more if the connection turns out to have been closed, as idle ones often are.
-    async fn call(&self, command: &Cmd) -> Result<Value, RedisFault> {
-        let mut retried = false;
-        loop {
-            let (serial, mut connection) = self.connection().await?;
-            let Ok(result) = timeout(self.timeout, command.query_async(&mut connection)).await
-            else {
-                self.close(serial).await;
-                return Err(self.timed_out());
-            };
-            let error = match result {
-                Ok(value) => return Ok(value),
-                Err(error) => error,
-            };
-            let broken = error.code().is_none();
-            // The address of a demoted primary may already lead to its successor.
-            if broken || error.code() == Some("READONLY") {
-                self.close(serial).await;
-            }
-            if !broken || std::mem::replace(&mut retried, true) {
-                return Err(classify(&error));
+        if let Some(Login { user, password }) = &access.login {
+            match connection.send(redis::cmd("AUTH").arg(user).arg(password)).await {
+                Ok(_) => {}
+                Err(error) if error.code().is_none() => return Err(lost(error)),
+                Err(error) => judge_login(&error)?,
             }
         }
-    }
-
-    async fn connection(&self) -> Result<(u64, MultiplexedConnection), RedisFault> {
-        let mut link = self.link.lock().await;
-        if let Some(connection) = &link.connection {
-            return Ok((link.serial, connection.clone()));
-        }
-        if let Some((_, fault)) =
-            link.failure.as_ref().filter(|(when, _)| when.elapsed() < RECONNECT_PAUSE)
-        {
-            return Err(fault.clone());
-        }
-        let config =
-            AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
-        let connect = self.endpoint.client.get_multiplexed_async_connection_with_config(&config);
-        let fault = match timeout(self.timeout, connect).await {
-            Ok(Ok(connection)) => {
-                *link = Link {
-                    connection: Some(connection.clone()),
-                    serial: link.serial + 1,
-                    failure: None,
-                };
-                return Ok((link.serial, connection));
+        // Every user may run HELLO, but not every proxy knows it.
+        let mode = match connection.send(redis::cmd("HELLO").arg(2)).await {
+            Ok(hello) => mode(hello),
+            Err(error) if matches!(error.code(), Some("ERR" | "NOPERM")) && !is_full(&error) => {
+                Mode::Standalone
             }
-            Ok(Err(error)) => RedisFault::Unavailable(clean(&error.to_string())),
-            Err(_) => self.timed_out(),
+            Err(error) => return Err(lost(error)),
         };
-        link.failure = Some((Instant::now(), fault.clone()));
-        Err(fault)
-    }
-
-    async fn close(&self, serial: u64) {
-        let mut link = self.link.lock().await;
-        if link.serial == serial {
-            link.connection = None;
+        if access.database != 0 {
+            connection.send(redis::cmd("SELECT").arg(access.database)).await.map_err(|error| {
+                let why = RedisFault::classify(&error);
+                RedisFault::unavailable(format!("cannot use database {}: {why}", access.database))
+            })?;
         }
+        Ok((connection, mode))
     }
 
-    fn timed_out(&self) -> RedisFault {
-        RedisFault::Unavailable(format!("no answer within {:?}", self.timeout))
+    pub async fn send(&mut self, command: &Cmd) -> RedisResult<Value> {
+        command.query_async(&mut self.calls).await
+    }
+
+    async fn dial(address: &Address, access: &Access) -> Result<Self, RedisFault> {
+        let failed = |error: std::io::Error| RedisFault::unavailable(error.to_string());
+        let (host, port) = match address {
+            Address::Tcp { host, port } => (host.as_str(), *port),
+            Address::Socket(path) => {
+                return Self::over(UnixStream::connect(path).await.map_err(failed)?).await;
+            }
+        };
+        let stream = TcpStream::connect((host, port)).await.map_err(failed)?;
+        stream.set_nodelay(true).map_err(failed)?;
+        let Some(tls) = &access.tls else { return Self::over(stream).await };
+        let config = tls
+            .client_config()
+            .map_err(|bad| RedisFault::unavailable(format!("{}; {}", bad.problem, bad.help)))?;
+        let name = ServerName::try_from(host.to_owned())
+            .map_err(|_| RedisFault::unavailable("no certificate can have this host name"))?;
+        let stream = TlsConnector::from(Arc::new(config)).connect(name, stream).await;
+        Self::over(stream.map_err(|error| RedisFault::unavailable(tls.explain(&error)))?).await
+    }
+
+    async fn over(
+        stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    ) -> Result<Self, RedisFault> {
+        let settings = RedisConnectionInfo::default().set_skip_set_lib_name();
+        let config = AsyncConnectionConfig::new().set_response_timeout(None);
+        let (calls, driver) = MultiplexedConnection::new_with_config(&settings, stream, config)
+            .await
+            .map_err(|error| RedisFault::classify(&error))?;
+        Ok(Self { calls, _driver: Arc::new(AbortOnDropHandle::new(tokio::spawn(driver))) })
     }
 }
 
-fn classify(error: &RedisError) -> RedisFault {
-    const UNAVAILABLE: [&str; 10] = [
-        "ASK",
-        "BUSY",
-        "CLUSTERDOWN",
-        "LOADING",
-        "MASTERDOWN",
-        "MISCONF",
-        "NOAUTH",
-        "NOREPLICAS",
-        "OOM",
-        "READONLY",
-    ];
-    let Some(code) = error.code() else {
-        return RedisFault::Unavailable(clean(&error.to_string()));
-    };
-    let detail = error.detail().unwrap_or_default();
-    // Where in the script it happened is of no use to an operator.
-    let detail = clean(detail.split(" script: ").next().unwrap_or(detail));
-    if UNAVAILABLE.contains(&code) {
-        RedisFault::Unavailable(format!("{code} {detail}"))
+/// Never repeats the server's words: one that does not know AUTH quotes its arguments.
+fn judge_login(error: &RedisError) -> Result<(), RedisFault> {
+    if error.detail().is_some_and(|detail| detail.contains("without any password configured")) {
+        return Ok(());
+    }
+    Err(RedisFault::unavailable(if is_full(error) {
+        "it has reached its maxclients"
     } else {
-        RedisFault::Refused { code: clean(code), detail }
+        "it refused the user name or password; correct them in the Redis URL"
+    }))
+}
+
+fn is_full(error: &RedisError) -> bool {
+    error.detail().is_some_and(|detail| detail.starts_with("max number of clients"))
+}
+
+fn mode(hello: Value) -> Mode {
+    let fields: HashMap<String, Value> = redis::from_redis_value(hello).unwrap_or_default();
+    match fields.get("mode") {
+        Some(Value::BulkString(mode)) if mode == b"cluster" => Mode::Cluster,
+        Some(Value::BulkString(mode)) if mode == b"sentinel" => Mode::Sentinel,
+        _ => Mode::Standalone,
     }
 }

@@ -1,8 +1,48 @@
 //! A Redis URL, parsed.
 
+use std::fmt;
+use std::path::PathBuf;
+
+use super::tls::Tls;
+
 #[derive(Clone)]
 pub struct Endpoint {
-    pub(super) client: redis::Client,
+    pub(super) topology: Topology,
+    pub(super) access: Access,
+}
+
+#[derive(Clone)]
+pub(super) enum Topology {
+    /// A lone server, or any node of a cluster.
+    Server(Address),
+    Sentinel {
+        sentinels: Vec<Address>,
+        primary: String,
+        login: Option<Login>,
+    },
+    Cluster {
+        seeds: Vec<Address>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Address {
+    Tcp { host: String, port: u16 },
+    Socket(PathBuf),
+}
+
+/// What it takes to use a server, once its address is known.
+#[derive(Clone)]
+pub(super) struct Access {
+    pub login: Option<Login>,
+    pub database: u32,
+    pub tls: Option<Tls>,
+}
+
+#[derive(Clone)]
+pub(super) struct Login {
+    pub user: Option<String>,
+    pub password: String,
 }
 
 /// Never quotes the URL, which may hold a password.
@@ -14,25 +54,68 @@ pub struct BadUrl {
     pub help: String,
 }
 
+impl BadUrl {
+    pub(super) fn new(problem: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { problem: problem.into(), help: help.into() }
+    }
+}
+
 impl Endpoint {
+    /// The settings that name a PEM file, as URL parameters and as keys of a destination.
+    pub const TLS_FILES: [&str; 3] = ["ca_file", "cert_file", "key_file"];
+
     pub fn parse(url: &str) -> Result<Self, BadUrl> {
-        redis::Client::open(url.trim()).map(|client| Self { client }).map_err(|_| BadUrl {
-            problem: "this is not a Redis URL".into(),
-            help: "write it as redis://[user:password@]host[:port][/database]".into(),
-        })
+        super::url::parse(url)
+    }
+
+    /// Sets one of [`Self::TLS_FILES`], unless the URL has it.
+    pub fn offer_tls_file(&mut self, setting: &str, path: PathBuf) -> Result<(), BadUrl> {
+        let Some(tls) = &mut self.access.tls else {
+            let problem = format!("{setting} is set, but the Redis URL does not ask for TLS");
+            return Err(BadUrl::new(problem, "start the URL with rediss, not redis"));
+        };
+        tls.offer(setting, path);
+        Ok(())
+    }
+
+    /// Reads the TLS files, so that a mistake shows before the first connection.
+    pub fn check_tls_files(&self) -> Result<(), BadUrl> {
+        self.access.tls.as_ref().map_or(Ok(()), |tls| tls.client_config().map(drop))
     }
 }
 
-/// Names the data that the URL leads to, without credentials.
-impl std::fmt::Display for Endpoint {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let info = self.client.get_connection_info();
-        write!(f, "{}/{}", info.addr(), info.redis_settings().db())
+impl Address {
+    pub fn tcp(host: &str, port: u16) -> Self {
+        Self::Tcp { host: host.to_ascii_lowercase(), port }
     }
 }
 
-impl std::fmt::Debug for Endpoint {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tcp { host, port } if host.contains(':') => write!(f, "[{host}]:{port}"),
+            Self::Tcp { host, port } => write!(f, "{host}:{port}"),
+            Self::Socket(path) => write!(f, "{}", path.display()),
+        }
+    }
+}
+
+/// Names the data that the URL leads to. It is stored as a queue's location, so the way there,
+/// be it credentials, TLS or sentinels, has no part in it.
+impl fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.topology {
+            Topology::Server(address) => write!(f, "{address}")?,
+            Topology::Sentinel { primary, .. } => write!(f, "sentinel:{primary}")?,
+            // A cluster has no name of its own.
+            Topology::Cluster { seeds } => seeds.iter().min().map_or(Ok(()), |seed| seed.fmt(f))?,
+        }
+        write!(f, "/{}", self.access.database)
+    }
+}
+
+impl fmt::Debug for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{self}")
     }
 }

@@ -1,7 +1,14 @@
 //! Where Redis is, and how to run a script on it.
 
+mod client;
 mod connection;
 mod endpoint;
+mod fault;
+mod node;
+mod sentinel;
+mod tls;
+mod url;
 
-pub use connection::{Redis, RedisFault, Script};
+pub use client::{Redis, Script};
 pub use endpoint::{BadUrl, Endpoint};
+pub use fault::RedisFault;
