@@ -29,6 +29,9 @@ impl fmt::Display for QueueName {
     }
 }
 
+/// Matches queue names. `*` is the only wildcard: the one for a single character is NUL, which no name holds.
+pub(crate) type Pattern = wildmatch::WildMatchPattern<'*', '\0'>;
+
 /// A row's id. It orders messages, but repeats after a restore and between databases.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RowId(pub i64);

@@ -53,7 +53,7 @@ impl Settings {
             let only = self.read_only(root)?;
             let mut tables = root.read("tables", tables::read)?.unwrap_or_default();
             if let Some((name, queue)) = &self.flags.table {
-                tables::add_from_flags(&mut tables, name, queue)?;
+                tables::add_from_flags(&mut tables, name, queue, &only)?;
             }
             let database = self.read_database(root)?;
             let redis = self

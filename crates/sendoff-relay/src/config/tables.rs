@@ -4,6 +4,7 @@ use sendoff::JobOptions;
 
 use super::value::Value;
 use super::{Columns, ConfigError, Table, names};
+use crate::message::Pattern;
 
 pub(super) fn read(value: &Value) -> Result<Vec<Table>, ConfigError> {
     let entries = value.list().ok_or_else(|| {
@@ -26,8 +27,13 @@ pub(super) fn add_from_flags(
     tables: &mut Vec<Table>,
     name: &str,
     queue: &str,
+    only: &[String],
 ) -> Result<(), ConfigError> {
     let queue = names::queue(queue).map_err(|error| error.at("--queue"))?;
+    if !only.is_empty() && !only.iter().any(|pattern| Pattern::new(pattern).matches(&queue)) {
+        let problem = "`only` leaves this queue out, so the table would never be served";
+        return Err(ConfigError::new(problem, "add the queue to --only").at("--queue"));
+    }
     let table = with_defaults(name, queue).map_err(|error| error.at("--table"))?;
     match tables.iter_mut().find(|listed| is_same(listed, &table)) {
         Some(listed) => listed.queue = table.queue,

@@ -51,7 +51,7 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
         let mut backoff = Backoff::reconnect();
         let mut stall = None;
         loop {
-            let fault = match stop.run_until_cancelled(self.reconcile()).await {
+            let fault = match stop.run_until_cancelled(Box::pin(self.reconcile())).await {
                 None | Some(Err(Fault::Fenced)) => return,
                 Some(Err(fault)) => fault,
                 Some(Ok((term, receipt))) => {

@@ -23,7 +23,7 @@ pub enum DatabaseError {
     TimedOut(Duration),
     #[error("PostgreSQL returned no row")]
     NoRow,
-    #[error("PostgreSQL: {}", describe(.0))]
+    #[error("{}", describe(.0))]
     Query(#[from] tokio_postgres::Error),
 }
 
@@ -149,7 +149,8 @@ impl Database {
             Some(_) => self.discard_connections(),
             None => {}
         }
-        Ok(self.endpoint.connect().await?)
+        // Boxed, because every queue's task would otherwise hold room for several TLS handshakes.
+        Ok(Box::pin(self.endpoint.connect()).await?)
     }
 
     /// What broke one connection has usually broken the others, and each would cost a deadline to find out.

@@ -22,6 +22,9 @@ pub struct Leases {
 pub struct RelayRow {
     pub id: Uuid,
     pub serves: Vec<String>,
+    /// The queues that it feeds from an existing table.
+    pub feeds: Vec<String>,
+    pub reaches_destinations: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -33,10 +36,11 @@ pub struct QueueRow {
 }
 
 impl Leases {
-    /// Renews every lease, registers new queues and those `declared`, and reads who owns what.
+    /// Renews every lease, registers new queues and those that this relay `feeds`, and reads who owns what.
     pub async fn renew(
         &self,
-        declared: &[&str],
+        feeds: &[&str],
+        reaches_destinations: bool,
     ) -> Result<(Vec<RelayRow>, Vec<QueueRow>), DatabaseError> {
         let seconds = self.duration.as_secs_f64();
         let heartbeat = [
@@ -44,18 +48,26 @@ impl Leases {
             (&self.name as _, Type::TEXT),
             (&self.serves as _, Type::TEXT_ARRAY),
             (&seconds as _, Type::FLOAT8),
+            (&feeds as _, Type::TEXT_ARRAY),
+            (&reaches_destinations as _, Type::BOOL),
         ];
         let [_, _, relays, queues] = self
             .database
             .transact([
-                (include_str!("sql/discover.sql"), &[(&declared, Type::TEXT_ARRAY)]),
+                (include_str!("sql/discover.sql"), &[(&feeds, Type::TEXT_ARRAY)]),
                 (include_str!("sql/heartbeat.sql"), &heartbeat),
-                ("select id, serves from sendoff.relays where expires_at > clock_timestamp()", &[]),
+                ("select id, serves, feeds, reaches from sendoff.relays where expires_at > clock_timestamp()", &[]),
                 ("select name, owner, sendoff.bell(name) from sendoff.queues", &[]),
             ])
             .await?;
-        let relays =
-            relays.iter().map(|row| Ok(RelayRow { id: row.try_get(0)?, serves: row.try_get(1)? }));
+        let relays = relays.iter().map(|row| {
+            Ok(RelayRow {
+                id: row.try_get(0)?,
+                serves: row.try_get(1)?,
+                feeds: row.try_get(2)?,
+                reaches_destinations: row.try_get(3)?,
+            })
+        });
         let queues = queues.iter().map(|row| {
             let bell = BellSet::one(row.try_get(2)?);
             Ok(QueueRow { name: QueueName::new(row.try_get(0)?), owner: row.try_get(1)?, bell })

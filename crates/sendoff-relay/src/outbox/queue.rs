@@ -28,6 +28,7 @@ macro_rules! fenced {
     };
 }
 
+#[derive(Clone)]
 pub struct QueueLedger {
     pub source: Arc<Source>,
     pub queue: QueueName,
@@ -176,13 +177,14 @@ impl Ledger for QueueLedger {
 
     async fn read(&self, floor: RowId, in_flight: &[RowId]) -> Result<Page, Fault> {
         let in_flight: Vec<i64> = in_flight.iter().map(|row| row.0).collect();
-        let most_rows = self.batch_size as i64;
+        let (most_rows, sequence_file) = (self.batch_size as i64, self.source.sequence_file());
         let parameters = [
             (&self.queue as _, Type::TEXT),
             (&floor.0 as _, Type::INT8),
             (&in_flight as _, Type::INT8_ARRAY),
             (&most_rows as _, Type::INT8),
             (&BATCH_BYTES as _, Type::INT8),
+            (&sequence_file as _, Type::OID),
         ];
         let rows = self.query(include_str!("sql/read.sql"), &parameters).await?;
         let full = rows.len() >= self.batch_size

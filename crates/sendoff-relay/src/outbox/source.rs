@@ -1,5 +1,6 @@
 //! The database as all of a relay's queues share it: connections, the horizon, and one probe for many queues.
 
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tokio_postgres::types::Type;
@@ -14,25 +15,41 @@ pub struct Source {
     pub outage: OutageLog,
     /// With the generation of connections that it was learned on.
     horizon: Mutex<(u64, Horizon)>,
+    sequence_file: AtomicU32,
 }
 
 impl Source {
     pub fn new(database: Database) -> Self {
-        Self { database, outage: OutageLog::new("PostgreSQL".into()), horizon: Mutex::default() }
+        Self {
+            database,
+            outage: OutageLog::new("PostgreSQL".into()),
+            horizon: Mutex::default(),
+            sequence_file: 0.into(),
+        }
     }
 
     pub fn sight(&self) -> Sight {
         self.horizon().1.sight()
     }
 
+    /// The file of the id sequence that the horizon was learned on. `RESTART IDENTITY` makes a new one.
+    pub(super) fn sequence_file(&self) -> u32 {
+        self.sequence_file.load(Ordering::Relaxed)
+    }
+
     /// Moves the horizon on. It uses up a transaction id only if a message was sent since the last one.
     /// Returns the last row id handed out.
     pub async fn watch_horizon(&self) -> Result<RowId, DatabaseError> {
         const OBSERVE: &str = "select pg_snapshot_xmin(pg_current_snapshot())::text::bigint, \
-                               coalesce(pg_sequence_last_value('sendoff.messages_id_seq'), 0)";
+                               coalesce(pg_sequence_last_value('sendoff.messages_id_seq'), 0), \
+                               pg_relation_filenode('sendoff.messages_id_seq')";
         let generation = self.database.generation();
         let row = self.database.query_one((OBSERVE, &[])).await?;
         let (oldest_running, last_id) = (TransactionId(row.try_get(0)?), RowId(row.try_get(1)?));
+        let file = row.try_get(2)?;
+        if self.sequence_file.swap(file, Ordering::Relaxed) != file {
+            self.horizon().1.forget();
+        }
         if self
             .horizon_of(generation)
             .is_some_and(|mut horizon| horizon.1.observe(oldest_running, last_id))
@@ -70,7 +87,7 @@ impl Source {
     pub fn fault(&self, error: &DatabaseError) -> Fault {
         let reason = clean(&error.to_string());
         self.outage.failed(&reason);
-        Fault::Outage(reason)
+        Fault::Outage(format!("the outbox is unavailable: {reason}"))
     }
 
     fn horizon(&self) -> MutexGuard<'_, (u64, Horizon)> {

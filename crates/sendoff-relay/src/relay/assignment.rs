@@ -1,13 +1,9 @@
 //! Which relay should own which queue. Each relay works this out for itself, and all get the same answer.
 
 use uuid::Uuid;
-use wildmatch::WildMatchPattern;
 
-use crate::message::QueueName;
+use crate::message::{Pattern, QueueName};
 use crate::outbox::{QueueRow, RelayRow};
-
-/// `*` is the only wildcard. The pattern for one character is NUL, which no name holds.
-pub(super) type Pattern = WildMatchPattern<'*', '\0'>;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Assignment {
@@ -20,18 +16,22 @@ pub struct Assignment {
 }
 
 /// Each queue goes to the relay that scores highest for it, so a relay that comes or goes moves only its own share.
+/// Before that counts who would move the queue's existing table, and then who reaches its destinations.
 pub fn assign(me: Uuid, relays: &[RelayRow], queues: &[QueueRow]) -> Assignment {
-    let patterns: Vec<(Uuid, Vec<Pattern>)> = relays
+    let patterns: Vec<(&RelayRow, Vec<Pattern>)> = relays
         .iter()
-        .map(|relay| (relay.id, relay.serves.iter().map(|text| Pattern::new(text)).collect()))
+        .map(|relay| (relay, relay.serves.iter().map(|text| Pattern::new(text)).collect()))
         .collect();
     let mut assignment = Assignment::default();
     for QueueRow { name, owner, .. } in queues {
         let able = patterns
             .iter()
             .filter(|(_, serves)| serves.iter().any(|pattern| pattern.matches(name.as_str())));
-        let meant_for_us =
-            able.map(|(id, _)| *id).max_by_key(|id| (score(*id, name), *id)) == Some(me);
+        let best = able.map(|(relay, _)| relay).max_by_key(|relay| {
+            let feeds = relay.feeds.iter().any(|fed| fed == name.as_str());
+            (feeds, relay.reaches_destinations, score(relay.id, name), relay.id)
+        });
+        let meant_for_us = best.is_some_and(|relay| relay.id == me);
         let live_owner =
             owner.filter(|owner| *owner == me || relays.iter().any(|relay| relay.id == *owner));
         match (live_owner, meant_for_us) {
@@ -66,7 +66,12 @@ mod tests {
     use crate::outbox::BellSet;
 
     fn relay(id: u128, serves: &str) -> RelayRow {
-        RelayRow { id: Uuid::from_u128(id), serves: vec![serves.into()] }
+        RelayRow {
+            id: Uuid::from_u128(id),
+            serves: vec![serves.into()],
+            feeds: vec![],
+            reaches_destinations: true,
+        }
     }
 
     fn queue(name: &str, owner: Option<u128>) -> QueueRow {
@@ -97,6 +102,18 @@ mod tests {
             (vec![QueueName::new("shop-a")], vec![QueueName::new("why?")])
         );
         assert_eq!(assign(relays[1].id, &relays, &queues), Assignment::default());
+    }
+
+    #[test]
+    fn a_queue_goes_to_the_relay_with_its_table_and_else_to_one_that_reaches_redis() {
+        let cut_off =
+            RelayRow { feeds: vec!["0".into()], reaches_destinations: false, ..relay(1, "*") };
+        let queues: Vec<_> = (0..50).map(|n| queue(&n.to_string(), None)).collect();
+        assert_eq!(
+            assign(cut_off.id, &[cut_off.clone(), relay(2, "*")], &queues).take,
+            [QueueName::new("0")]
+        );
+        assert_eq!(assign(cut_off.id, &[cut_off], &queues).take.len(), 50);
     }
 
     #[test]

@@ -4,6 +4,7 @@ mod assignment;
 mod board;
 mod listener;
 mod poller;
+mod reach;
 mod routes;
 mod sleep;
 mod supervisor;
@@ -13,18 +14,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use assignment::{Assignment, assign};
-use futures_util::future::join_all;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tracing::info;
 
 use self::board::Board;
+use self::reach::Reach;
 use self::routes::Routes;
 use self::supervisor::Supervisor;
 use self::tables::Tables;
 use crate::config::Config;
 use crate::delivery::Backoff;
-use crate::destinations::bullmq::Server;
 use crate::existing_table::TableError;
 use crate::message::clean;
 use crate::outbox::{BellSet, Database, DatabaseError, Leases, SchemaError, Source, check_schema};
@@ -59,6 +59,7 @@ pub async fn run(config: Config, shutdown: CancellationToken) -> Result<(), Rela
 
     let routes = Routes::new(&config);
     let board = Arc::new(Board::new(config.tables.iter().map(|table| table.channel.clone())));
+    let reach = Reach::new(routes.servers());
     let leases = Leases {
         database: database(1),
         relay: uuid::Uuid::new_v4(),
@@ -73,18 +74,19 @@ pub async fn run(config: Config, shutdown: CancellationToken) -> Result<(), Rela
         routes: &routes,
         tables: &tables,
         board: &board,
+        reach: &reach,
         running: Default::default(),
         reported: Default::default(),
     };
 
     let work = async {
         tokio::join!(
-            supervisor.run(),
+            supervisor.run(config.tuning.poll_interval),
             listener::listen(&config, &board),
             poller::poll(&source, &board, config.tuning.poll_interval),
             poller::follow_horizon(&source),
             expire(&source, &board, config.tuning.retention),
-            join_all(routes.servers().map(greet)),
+            reach.watch(&board, config.tuning.lease),
         )
     };
     shutdown.run_until_cancelled(work).await;
@@ -115,13 +117,6 @@ async fn start_up(config: &Config, source: &Source) -> Result<Tables, RelayError
             }
             Err(error) => drop(source.fault(&error)),
         }
-        sleep(backoff.step()).await;
-    }
-}
-
-async fn greet(server: &Server) {
-    let mut backoff = Backoff::reconnect();
-    while server.greet().await.is_err() {
         sleep(backoff.step()).await;
     }
 }

@@ -6,11 +6,10 @@ use std::sync::Arc;
 use tokio::sync::Semaphore;
 use uuid::Uuid;
 
-use super::assignment::Pattern;
 use crate::config::{Config, Destination, QueueConfig};
 use crate::delivery::Owner;
 use crate::destinations::bullmq::{BullMq, Server};
-use crate::message::QueueName;
+use crate::message::{Pattern, QueueName};
 use crate::outbox::{QueueLedger, Source};
 
 /// Batches in memory for each destination. One that hangs cannot take the others' share.

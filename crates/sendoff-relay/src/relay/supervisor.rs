@@ -12,6 +12,7 @@ use tracing::{debug, info, warn};
 
 use super::assignment::{Assignment, assign, unserved};
 use super::board::Board;
+use super::reach::Reach;
 use super::routes::Routes;
 use super::tables::Tables;
 use crate::message::QueueName;
@@ -26,6 +27,7 @@ pub(super) struct Supervisor<'a> {
     pub routes: &'a Routes<'a>,
     pub tables: &'a Tables,
     pub board: &'a Arc<Board>,
+    pub reach: &'a Reach<'a>,
     pub running: BTreeMap<QueueName, Running>,
     /// The queues that were reported as having no relay.
     pub reported: HashSet<QueueName>,
@@ -37,14 +39,16 @@ pub(super) struct Running {
 }
 
 impl Supervisor<'_> {
-    pub async fn run(&mut self) {
+    /// New queues are found in these rounds, so they are as frequent as the safety poll, within reason.
+    pub async fn run(&mut self, poll_interval: Duration) {
+        let interval = (self.leases.duration / 6).min(poll_interval.max(10 * ROUND_GAP));
         loop {
             match self.round().await {
                 Ok(()) => self.source.outage.worked(),
                 Err(error) => drop(self.source.fault(&error)),
             }
             sleep(ROUND_GAP).await;
-            let _ = timeout(self.leases.duration / 6, self.board.leases_changed.notified()).await;
+            let _ = timeout(interval, self.board.leases_changed.notified()).await;
         }
     }
 
@@ -61,7 +65,8 @@ impl Supervisor<'_> {
     }
 
     async fn round(&mut self) -> Result<(), DatabaseError> {
-        let (relays, queues) = self.leases.renew(&self.tables.queues()).await?;
+        let (relays, queues) =
+            self.leases.renew(&self.tables.queues(), self.reach.is_whole()).await?;
         let Assignment { mut keep, take, hand_over } = assign(self.leases.relay, &relays, &queues);
         self.board.set_known(queues.iter().map(|queue| queue.name.clone()).collect::<HashSet<_>>());
 
@@ -117,7 +122,7 @@ impl Supervisor<'_> {
     fn start(&mut self, queue: &QueueName, hashed_to: BellSet) {
         let Some(owner) = self.routes.owner(queue, self.source, self.leases.relay) else { return };
         self.board.add(queue.clone(), hashed_to, owner.bell.clone());
-        let tables = self.tables.feed(queue, self.source, self.board, self.leases.relay);
+        let tables = self.tables.feed(&owner.ledger, self.board);
         let (stop, board) = (CancellationToken::new(), self.board.clone());
         let stopping = stop.clone();
         let task = tokio::spawn(async move {

@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use futures_util::future::{join, join_all};
 use tokio::time::{Instant, sleep, timeout};
-use uuid::Uuid;
 
 use super::board::Board;
 use crate::config::Table;
-use crate::delivery::Backoff;
+use crate::delivery::{Backoff, Ledger};
 use crate::existing_table::{Mover, TableError};
-use crate::message::QueueName;
-use crate::outbox::{Database, Source};
+use crate::message::clean;
+use crate::outage::OutageLog;
+use crate::outbox::{Database, DatabaseError, QueueLedger, Source};
 
 /// Its writers may not notify at all.
 const SLOWEST_POLL: Duration = Duration::from_millis(200);
@@ -37,17 +37,15 @@ impl Tables {
 
     pub fn feed(
         &self,
-        queue: &QueueName,
-        source: &Arc<Source>,
+        ledger: &QueueLedger,
         board: &Arc<Board>,
-        relay: Uuid,
     ) -> impl Future<Output = Infallible> + use<> {
-        let tables: Vec<_> =
-            self.0.iter().filter(|entry| entry.0.queue == queue.as_str()).cloned().collect();
-        let (source, board) = (source.clone(), board.clone());
+        let feeds = |entry: &&Arc<(Table, Mover)>| entry.0.queue == ledger.queue.as_str();
+        let tables: Vec<_> = self.0.iter().filter(feeds).cloned().collect();
+        let (ledger, board) = (ledger.clone(), board.clone());
         async move {
             let work = |(table, mover)| {
-                join(move_rows(table, mover, &source, &board, relay), expire(table, mover, &source))
+                join(move_rows(table, mover, &ledger, &board), expire(table, mover, &ledger.source))
             };
             join_all(tables.iter().map(|entry| work((&entry.0, &entry.1)))).await;
             std::future::pending().await
@@ -55,14 +53,20 @@ impl Tables {
     }
 }
 
-async fn move_rows(table: &Table, mover: &Mover, source: &Source, board: &Board, relay: Uuid) {
+async fn move_rows(table: &Table, mover: &Mover, ledger: &QueueLedger, board: &Board) {
     let Some(channel) = board.channels.get(&table.channel) else { return };
     let mut pace = Backoff::new(Duration::from_millis(10), SLOWEST_POLL);
+    let log = OutageLog::new(format!("table {}", clean(&table.name)));
+    let mut stalled = false;
     loop {
         // Made before the query, so that it catches a commit that the query just misses.
         let notified = pin!(channel.notified());
-        match mover.move_rows(&source.database, relay).await {
+        match mover.move_rows(&ledger.source.database, ledger.relay).await {
             Ok(moved) => {
+                if stalled {
+                    log.worked();
+                    stalled = ledger.set_stall(None).await.is_err();
+                }
                 if moved.rows > 0 {
                     board.ring(&table.queue);
                     pace.reset();
@@ -72,19 +76,43 @@ async fn move_rows(table: &Table, mover: &Mover, source: &Source, board: &Board,
                 }
             }
             Err(error) => {
-                source.fault(&error);
+                if let Some(reason) = report(&error, &log, &ledger.source) {
+                    stalled = true;
+                    let stall = format!(
+                        "the rows of table {} cannot be moved: {reason}",
+                        clean(&table.name)
+                    );
+                    let _ = ledger.set_stall(Some(&stall)).await;
+                }
                 sleep(Duration::from_secs(1)).await;
             }
         }
     }
 }
 
+/// Returns the reason if the trouble is the table's own, such as a trigger or a renamed column, and not the server's.
+fn report(error: &DatabaseError, log: &OutageLog, source: &Source) -> Option<String> {
+    const CONNECTION_OR_SHUTDOWN: [&str; 2] = ["08", "57P"];
+    if error.code().is_none_or(|code| {
+        CONNECTION_OR_SHUTDOWN.iter().any(|class| code.code().starts_with(class))
+    }) {
+        source.fault(error);
+        return None;
+    }
+    let reason = clean(&error.to_string());
+    log.failed(&reason);
+    Some(reason)
+}
+
 async fn expire(table: &Table, mover: &Mover, source: &Source) {
     let Some(retention) = table.retention else { return };
+    let log = OutageLog::new(format!("retention in table {}", clean(&table.name)));
     loop {
         let started = Instant::now();
-        let deleted =
-            mover.delete_expired(&source.database).await.map_err(|error| source.fault(&error));
+        let deleted = mover
+            .delete_expired(&source.database)
+            .await
+            .map_err(|error| report(&error, &log, source));
         let pause = match deleted {
             Ok(1..) => started.elapsed(),
             _ => retention.clamp(SLOWEST_POLL, RETENTION_PASS).max(started.elapsed() * 50),

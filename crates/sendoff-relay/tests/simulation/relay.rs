@@ -42,11 +42,12 @@ async fn tend_lease(outbox: &Outbox, running: &mut Option<Running>) -> Result<()
     let renew = move |world: &mut World| {
         world.postgres.heartbeats.insert(me, Instant::now() + LEASE);
         world.postgres.heartbeats.retain(|_, expiry| *expiry > Instant::now());
-        let relays = world
-            .postgres
-            .heartbeats
-            .keys()
-            .map(|id| RelayRow { id: *id, serves: vec!["*".into()] });
+        let relays = world.postgres.heartbeats.keys().map(|id| RelayRow {
+            id: *id,
+            serves: vec!["*".into()],
+            feeds: vec![],
+            reaches_destinations: true,
+        });
         let queue = QueueRow {
             name: QueueName::new("orders"),
             owner: world.postgres.owner,

@@ -65,6 +65,9 @@ create table sendoff.relays (
     name       text        not null,
     -- Patterns of the queues that it can deliver.
     serves     text[]      not null,
+    -- The queues that it feeds from an existing table, and whether it reaches its destinations. Both go first.
+    feeds      text[]      not null default '{}',
+    reaches    boolean     not null default true,
     started_at timestamptz not null default now(),
     expires_at timestamptz not null
 ) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 500, vacuum_truncate = false);

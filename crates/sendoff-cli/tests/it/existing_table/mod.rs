@@ -5,3 +5,4 @@ mod inspection;
 mod moving;
 mod retention;
 mod shop;
+mod stalls;

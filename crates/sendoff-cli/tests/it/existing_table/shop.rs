@@ -9,7 +9,7 @@ use sendoff_relay::postgres::Endpoint;
 use sendoff_testbed::Postgres;
 use tokio_postgres::Client;
 
-const COMMON_TABLE: &str = "
+pub const COMMON_TABLE: &str = "
     create table outbox (
         id bigserial primary key, topic text, payload jsonb,
         created_at timestamptz default now(), published_at timestamptz

@@ -159,3 +159,22 @@ async fn two_databases_feed_one_queue() {
     }
     assert_eq!(first.waiting("orders").await, numbers(1..=60));
 }
+
+#[tokio::test]
+async fn ids_that_start_over_and_pass_the_floor_at_once_keep_their_order() {
+    let stack = Stack::start().await;
+    let _relay = stack.relay();
+    stack.send("orders", 1..=3, "null").await;
+    stack.drained().await;
+    // A few rounds, in which the floor rises to 4.
+    for _ in 0..3 {
+        let heartbeat: String = stack.value("select expires_at::text from sendoff.relays").await;
+        stack.until(&format!("select expires_at > '{heartbeat}' from sendoff.relays")).await;
+    }
+    stack.sql("begin; truncate sendoff.messages restart identity").await;
+    stack.send("orders", 4..=8, "null").await;
+    stack.sql("commit").await;
+
+    stack.drained().await;
+    assert_eq!(stack.waiting("orders").await, numbers(1..=8));
+}

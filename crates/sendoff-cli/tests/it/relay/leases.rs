@@ -111,3 +111,23 @@ async fn a_queue_with_no_destination_waits_visibly() {
     stack.drained().await;
     assert_eq!(stack.waiting("stray").await, [1, 2, 3]);
 }
+
+#[tokio::test]
+async fn a_relay_that_cannot_reach_redis_leaves_the_queues_to_one_that_can() {
+    let stack = Stack::with_config(BRISK).await;
+    let proxy = sendoff_testbed::Proxy::start(stack.redis.port()).await.unwrap();
+    let cut_off =
+        stack.relay_with(&["--redis-url", &format!("redis://127.0.0.1:{}", proxy.port())]);
+    let send =
+        "select sendoff.send('queue-' || n, 'test', '{\"n\": 1}') from generate_series(1, 40) as n";
+    stack.sql(send).await;
+    stack.drained().await;
+    proxy.refuse(true);
+    proxy.cut();
+
+    let _healthy = stack.relay();
+    stack.sql(send).await;
+    stack.drained().await;
+    assert_eq!(stack.waiting("queue-7").await, [1, 1]);
+    assert_eq!(owned_by(&stack, &cut_off).await, [""; 0]);
+}

@@ -56,7 +56,8 @@ impl BullMq {
             command.arg(term.fence.0).arg(term.nonce.to_string());
             arguments(command);
         });
-        let reply = call.await.map_err(|fault| self.server.fault(fault))?;
+        // Boxed, here and below, because an idle queue's task would otherwise hold room for every call.
+        let reply = Box::pin(call).await.map_err(|fault| self.server.fault(fault))?;
         let words: Vec<Vec<u8>> = redis::from_redis_value(reply).map_err(|_| self.unreadable())?;
         if words.first().is_some_and(|word| word == b"mismatch") {
             return Err(Fault::Mismatch);
@@ -82,7 +83,7 @@ impl Destination for BullMq {
     }
 
     async fn reach(&self) -> Result<(), Fault> {
-        self.server.evicts_jobs().await.map(drop)
+        Box::pin(self.server.ping()).await
     }
 
     async fn claim(&self, term: Term) -> Result<Claim, Fault> {
@@ -123,7 +124,8 @@ impl Destination for BullMq {
         acknowledged: Position,
         jobs: &[&Job],
     ) -> Result<Inspection, Fault> {
-        let missing_means_finished = jobs.is_empty() || !self.server.evicts_jobs().await?;
+        let missing_means_finished =
+            jobs.is_empty() || !Box::pin(self.server.evicts_jobs()).await?;
         let reply = self.run(&INSPECT, term, |command| {
             command.arg(acknowledged.to_string()).arg(missing_means_finished);
             for job in jobs {

@@ -31,6 +31,11 @@ impl Server {
         Ok(())
     }
 
+    /// Unlike [`Self::greet`], it declares no outage over: a Redis that answers may still refuse writes.
+    pub async fn ping(&self) -> Result<(), Fault> {
+        self.evicts_jobs().await.map(drop)
+    }
+
     /// Whether a job can vanish without having finished. Warns when the policy is first seen to be unsafe.
     pub(super) async fn evicts_jobs(&self) -> Result<bool, Fault> {
         let mut known = self.policy.lock().await;
