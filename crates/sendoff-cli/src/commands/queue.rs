@@ -45,7 +45,7 @@ impl Queue {
         let Self::Move(Move { name, resend, json, .. }) = self;
         let connection = super::open_outbox(flags, environment).await?;
         let (jobs, fate) = match resend {
-            true => (LeftBehind::Resend, "will be sent again"),
+            true => (LeftBehind::Resend, "will be sent again, unless they are there"),
             false => (LeftBehind::Forget, "will not be sent again"),
         };
         let moved =

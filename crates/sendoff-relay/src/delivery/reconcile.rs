@@ -28,6 +28,9 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
             self.ledger.restore(lease.term, &receipt, &location).await?;
         if resent > 0 {
             warn!(queue = %self.queue, resent, superseded, "the destination lost unfinished jobs; sending them again");
+        } else if superseded > 0 {
+            // With recovery on, whatever superseded a lost job is itself resent.
+            warn!(queue = %self.queue, at_least = superseded, "the destination lost jobs, finished or not; recovery is off, so none is sent again");
         }
         Ok((lease.term, Receipt { unmarked: Vec::new(), ..receipt }))
     }

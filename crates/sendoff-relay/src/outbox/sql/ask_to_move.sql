@@ -1,6 +1,7 @@
 -- $7 the rows that the receipt lists as jobs, $8 the new location.
 left_behind as (
-    select count(*) as jobs from missing, unnest(ids) as id where id <> all($7)
+    -- PostgreSQL 14 hashes `= any`, but not `<> all`.
+    select count(*) as jobs from missing, unnest(ids) as id where (id = any($7)) is not true
 ),
 asked as (
     update sendoff.queues set moving_to = $8

@@ -19,10 +19,14 @@ candidates as materialized (
     ) as m
     where $10
 ),
--- If a later message took over a job's id, or replaced it, the job was gone before Redis lost it.
+-- If a later message took over a job's id, or replaced it, the job was gone before Redis lost it. Of two with one id
+-- and one position, both are resent: batches are marked together, and a late commit gives the later one the lower id.
 superseded as (
     select id from (
-        select id, added, lead(true) over (partition by job order by fence, batch, id, added) as followed
+        select id, added,
+               dense_rank() over (partition by job order by fence desc, batch desc) > 1
+               or bool_or(not added) over (partition by job order by fence desc, batch desc, id desc, added desc)
+               as followed
         from (
             select id, fence, batch, job collate "C", true as added from candidates where job is not null
             union all
@@ -54,12 +58,26 @@ still_unfinished as (
 tally as (
     select count(*) as resent, (select count(*) from candidates where not present) - count(*) as superseded from resent
 ),
+-- With recovery off no job is followed, but the latest messages still show a loss, at a bounded cost. Those at
+-- batch 0 were marked from a receipt, above its position.
+abandoned as (
+    select count(*) as jobs
+    from (
+        select queue, state, fence, batch, published_at from sendoff.messages
+        where published_at is not null order by published_at desc limit 10000
+    ) as latest
+    where not $10 and exists (select from lease) and (select location from sendoff.queues where name = $1) = $9
+      and queue = $1 and state = 'delivered' and batch > 0
+      and (fence, batch) > (($4)[cardinality($4)], ($5)[cardinality($5)])
+      and published_at > (select coalesce(max(found_at), '-infinity') from sendoff.recoveries where queue = $1)
+),
 recorded as (
     insert into sendoff.recoveries (queue, resent, superseded)
-    select $1, resent, superseded from tally where resent > 0
+    select $1, resent, superseded from tally, abandoned where resent > 0 or jobs > 0
 ),
 located as (
     update sendoff.queues set location = $9, moving_to = null
     where name = $1 and exists (select from lease) and (location is distinct from $9 or moving_to is not null)
 )
-select exists (select from lease), resent, superseded from tally
+-- The jobs that are sent again, and those that are lost and are not.
+select exists (select from lease), resent, superseded + jobs from tally, abandoned
