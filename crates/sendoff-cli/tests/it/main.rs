@@ -4,6 +4,7 @@
 mod bullmq;
 mod command_line;
 mod existing_table;
+mod recovery;
 mod redis_deployments;
 mod relay;
 mod stack;
