@@ -1,6 +1,7 @@
 //! The application: a shop that sends a message in each order's transaction.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use serde_json::json;
@@ -11,14 +12,14 @@ use tokio_postgres::Client;
 const SEND: &str = r#"select sendoff.send('orders', 'order.created', $1,
                                          options => '{"removeOnComplete": true}')"#;
 
-/// Writes `count` orders, and returns the ids of those that it rolled back: every tenth.
-pub async fn write(database: &mut Client, count: i64) -> Result<HashSet<i64>> {
-    database.batch_execute("create table orders (id bigint primary key)").await?;
+/// Writes these orders, and returns the ids of those that it rolled back: every tenth.
+pub async fn write(database: &mut Client, ids: RangeInclusive<i64>) -> Result<HashSet<i64>> {
+    database.batch_execute("create table if not exists orders (id bigint primary key)").await?;
     let insert = database.prepare("insert into orders values ($1)").await?;
     let send = database.prepare(SEND).await?;
 
     let mut rolled_back = HashSet::new();
-    for id in 1..=count {
+    for id in ids {
         let transaction = database.transaction().await?;
         transaction.execute(&insert, &[&id]).await?;
         transaction.execute(&send, &[&json!({ "order": id }).to_string()]).await?;

@@ -54,16 +54,8 @@ impl Sendoff {
         Ok(progress)
     }
 
-    /// Runs a relay until nothing is pending.
-    pub async fn drain(&self, database: &Client) -> Result<()> {
-        let mut relay = self.spawn("relay")?;
-        watch(&mut relay, "the relay to deliver the rest", async || {
-            Ok(Progress::of(database).await?.pending == 0)
-        })
-        .await?;
-        let status = relay.terminate().await?;
-        ensure!(status.success(), "the relay failed ({status}):\n{}", relay.stderr());
-        Ok(())
+    pub fn relay(&self) -> Result<Relay> {
+        self.spawn("relay").map(Relay)
     }
 
     /// The user's own settings are left out: they could point at real servers.
@@ -76,6 +68,54 @@ impl Sendoff {
                 .env("DATABASE_URL", &self.database_url)
                 .env("REDIS_URL", &self.redis_url),
         )
+    }
+}
+
+pub struct Relay(Process);
+
+impl Relay {
+    /// Waits until nothing is pending.
+    pub async fn drain(&mut self, database: &Client) -> Result<()> {
+        watch(&mut self.0, "the relay to deliver the rest", async || {
+            Ok(Progress::of(database).await?.pending == 0)
+        })
+        .await
+    }
+
+    /// Waits until it knows that every job has finished. From then on, none of them is sent again.
+    pub async fn see_all_finished(&mut self, database: &Client) -> Result<()> {
+        self.drain(database).await?;
+        watch(&mut self.0, "the relay to see the jobs finished", async || {
+            Ok(database.query("select from sendoff.unfinished limit 1", &[]).await?.is_empty())
+        })
+        .await
+    }
+
+    /// Waits until it has noticed a loss and made it good. Returns how many jobs it sent again.
+    pub async fn recover(&mut self, database: &Client) -> Result<i64> {
+        let mut resent = None;
+        watch(&mut self.0, "the relay to notice the loss", async || {
+            let total = "select sum(resent)::bigint from sendoff.recoveries";
+            resent = database.query_one(total, &[]).await?.get(0);
+            Ok(resent.is_some())
+        })
+        .await?;
+        self.drain(database).await?;
+        Ok(resent.unwrap_or_default())
+    }
+
+    pub fn pause(&self) -> Result<()> {
+        self.0.freeze()
+    }
+
+    pub fn resume(&self) -> Result<()> {
+        self.0.thaw()
+    }
+
+    pub async fn stop(mut self) -> Result<()> {
+        let status = self.0.terminate().await?;
+        ensure!(status.success(), "the relay failed ({status}):\n{}", self.0.stderr());
+        Ok(())
     }
 }
 
