@@ -20,7 +20,7 @@ mod watchdog;
 pub use bullmq::{BullMq, Job, Worker, WorkerBuilder, bullmq_eval};
 pub use node::{node, npm};
 pub use port::free_port;
-pub use postgres::{Postgres, PostgresBuilder};
+pub use postgres::{PgBouncer, Postgres, PostgresBuilder};
 pub use private_ca::{Identity, PrivateCa};
 pub use process::Process;
 pub use programs::{PostgresBuild, RedisBuild, workspace_root};

@@ -5,6 +5,7 @@ mod bullmq;
 mod command_line;
 mod existing_table;
 mod recovery;
+mod postgres_deployments;
 mod redis_deployments;
 mod relay;
 mod stack;

@@ -69,17 +69,25 @@ pub struct Doorbell {
     deadline: Duration,
 }
 
+/// Why a server that answers gives no doorbell.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Deafness {
+    /// Sessions are not our own, as behind a transaction pooler, where a lock would be stranded.
+    Pooler,
+    /// A trial notification did not come in time. A proxy may have dropped it, or a machine was slow.
+    TrialUnheard,
+}
+
 impl Doorbell {
-    /// `None` means that sessions are not our own, as behind a transaction pooler, where a lock would be stranded.
     pub async fn open(
         endpoint: &Endpoint,
         channels: &[&str],
         deadline: Duration,
-    ) -> Result<Option<Self>, DatabaseError> {
+    ) -> Result<Result<Self, Deafness>, DatabaseError> {
         let mut doorbell = Self { connection: endpoint.connect().await?, deadline };
         let witness = endpoint.connect().await?;
         if within(deadline, share_backends(&doorbell.connection.client, &witness.client)).await? {
-            return Ok(None);
+            return Ok(Err(Deafness::Pooler));
         }
 
         // Ring once from outside, on a channel that is ours alone. A pooler that got this far drops the notification.
@@ -92,7 +100,7 @@ impl Doorbell {
         );
         doorbell.execute(&format!("unlisten {trial}")).await?;
         if !heard {
-            return Ok(None);
+            return Ok(Err(Deafness::TrialUnheard));
         }
 
         // A relay that freezes stops its heartbeat, and the server then frees its locks.
@@ -104,7 +112,7 @@ impl Doorbell {
             setup += &format!("; listen \"{}\"", channel.replace('"', "\"\""));
         }
         doorbell.execute(&setup).await?;
-        Ok(Some(doorbell))
+        Ok(Ok(doorbell))
     }
 
     /// `None` when the connection has ended.
@@ -167,13 +175,17 @@ impl Doorbell {
 
 /// Finds a transaction pooler without leaving anything on its backends: there, a client's backend changes or is another's.
 async fn share_backends(one: &Client, other: &Client) -> Result<bool, tokio_postgres::Error> {
-    let mut seen = Vec::new();
-    for client in [one, other].into_iter().cycle().take(8) {
-        seen.push(
-            client.query_typed_one("select pg_backend_pid()", &[]).await?.try_get::<_, i32>(0)?,
-        );
+    // Not by turns: a pooler that takes two backends in turn would then give each client its own.
+    const ASKERS: [usize; 12] = [0, 0, 1, 0, 1, 1, 1, 0, 0, 1, 0, 1];
+    let mut backends = [None; 2];
+    for asker in ASKERS {
+        let row = [one, other][asker].query_typed_one("select pg_backend_pid()", &[]).await?;
+        let backend: i32 = row.try_get(0)?;
+        if *backends[asker].get_or_insert(backend) != backend || backends[0] == backends[1] {
+            return Ok(true);
+        }
     }
-    Ok(seen.windows(3).any(|turns| turns[0] == turns[1] || turns[0] != turns[2]))
+    Ok(false)
 }
 
 async fn within<T>(

@@ -12,7 +12,7 @@ mod source;
 mod types;
 
 pub use database::{Database, DatabaseError, Statement};
-pub use doorbell::{BellSet, Doorbell, Lock, Signal};
+pub use doorbell::{BellSet, Deafness, Doorbell, Lock, Signal};
 pub use leases::{Leases, QueueRow, RelayRow};
 pub use operator::{LeftBehind, Moved, allow_move, renew_source};
 pub use queue::QueueLedger;

@@ -10,7 +10,7 @@ use super::board::Board;
 use super::sleep::Sleep;
 use crate::config::Config;
 use crate::delivery::Backoff;
-use crate::outbox::{BellSet, DatabaseError, Doorbell, Signal};
+use crate::outbox::{BellSet, DatabaseError, Deafness, Doorbell, Signal};
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// After a ring, the read goes first. Only then do we ask whether writers are crowding.
@@ -21,21 +21,32 @@ const POOLER_CHECK: Duration = Duration::from_secs(300);
 pub(super) async fn listen(config: &Config, board: &Board) {
     let channels: Vec<&str> = board.channels.keys().map(String::as_str).collect();
     let mut backoff = Backoff::reconnect();
-    let mut told_of_pooler = false;
+    let mut trials = Backoff::new(Duration::from_secs(1), POOLER_CHECK);
+    let mut told = None;
     loop {
         let result = match Doorbell::open(&config.database, &channels, config.tuning.timeout).await
         {
-            Ok(Some(doorbell)) => {
+            Ok(Ok(doorbell)) => {
                 backoff.reset();
+                trials.reset();
+                if told.take().is_some() {
+                    info!("LISTEN works now, so writers wake the relay");
+                }
                 attend(doorbell, board).await
             }
-            Ok(None) => {
-                if !std::mem::replace(&mut told_of_pooler, true) {
-                    info!(
-                        "a transaction pooler is in the way of LISTEN, so the relay polls for messages"
-                    );
+            Ok(Err(deafness)) => {
+                let (cause, wait) = match deafness {
+                    Deafness::Pooler => {
+                        ("a transaction pooler is in the way of LISTEN", POOLER_CHECK)
+                    }
+                    Deafness::TrialUnheard => {
+                        ("a trial notification did not arrive", trials.step())
+                    }
+                };
+                if told.replace(deafness) != Some(deafness) {
+                    info!("{cause}, so the relay polls for messages");
                 }
-                sleep(POOLER_CHECK).await;
+                sleep(wait).await;
                 Ok(())
             }
             Err(error) => Err(error),

@@ -39,7 +39,7 @@ impl DataDir {
         Ok(data)
     }
 
-    fn empty() -> Result<Self> {
+    pub(super) fn empty() -> Result<Self> {
         let account = is_root().then(nobody).transpose()?;
         let parent = Some(std::env::temp_dir())
             .filter(|temp| store::server_can_reach(temp))
@@ -58,8 +58,15 @@ impl DataDir {
 
     /// Runs one of PostgreSQL's programs on this directory, as its owner.
     pub(super) fn command(&self, program: &Program) -> Command {
+        let mut command = self.as_owner(program);
+        command.arg("-D").arg(self.path());
+        command
+    }
+
+    /// Runs any program in this directory, as its owner.
+    pub(super) fn as_owner(&self, program: &Program) -> Command {
         let mut command = program.command();
-        command.current_dir(self.path()).env("LC_ALL", "C").arg("-D").arg(self.path());
+        command.current_dir(self.path()).env("LC_ALL", "C");
         if let Some((user, group)) = self.account {
             command.uid(user).gid(group);
         }

@@ -1,6 +1,8 @@
 //! A private PostgreSQL server.
 
 mod data_dir;
+mod pgbouncer;
+mod standby;
 
 use std::path::Path;
 
@@ -9,6 +11,7 @@ use rustix::process::Signal;
 use tokio_postgres::{Client, NoTls};
 
 use self::data_dir::DataDir;
+pub use self::pgbouncer::PgBouncer;
 use crate::port::{self, Port};
 use crate::process::Process;
 use crate::programs::{self, PostgresBuild, Program};
@@ -38,19 +41,13 @@ impl PostgresBuilder {
 
     pub async fn start(self) -> Result<Postgres> {
         let build = self.build.map_or_else(PostgresBuild::from_env, Ok)?;
-        let mut launch = tokio::task::spawn_blocking(move || {
+        let launch = tokio::task::spawn_blocking(move || {
             let program = programs::postgres(build)?;
             let data = DataDir::create(&program)?;
             anyhow::Ok(Launch { program, settings: self.settings, port: Port::reserve()?, data })
         })
         .await??;
-        for _ in 0..5 {
-            match launch.run().await {
-                Err(error) if port::is_clash(&error) => launch.port = Port::reserve()?,
-                started => return Ok(Postgres { process: started?, launch }),
-            }
-        }
-        anyhow::bail!("PostgreSQL found five ports in a row taken")
+        launch.start().await
     }
 }
 
@@ -136,6 +133,16 @@ struct Launch {
 }
 
 impl Launch {
+    async fn start(mut self) -> Result<Postgres> {
+        for _ in 0..5 {
+            match self.run().await {
+                Err(error) if port::is_clash(&error) => self.port = Port::reserve()?,
+                started => return Ok(Postgres { process: started?, launch: self }),
+            }
+        }
+        anyhow::bail!("PostgreSQL found five ports in a row taken")
+    }
+
     async fn run(&self) -> Result<Process> {
         let mut command = self.data.command(&self.program);
         command

@@ -91,6 +91,15 @@ pub fn postgres(build: PostgresBuild) -> Result<Program> {
     })
 }
 
+/// Any PgBouncer that an unprivileged user can run.
+pub fn pgbouncer() -> Result<Program> {
+    let sources =
+        [Source::Apt(&["pgbouncer"]), Source::Dnf(&["pgbouncer"]), Source::Brew("pgbouncer")];
+    obtain("pgbouncer", &sources, |found| {
+        (store::server_can_reach(&found.path) && is_in(&from(1, 0), &found)).then_some(found)
+    })
+}
+
 /// `redis-server` or `valkey-server`.
 pub fn redis(build: RedisBuild) -> Result<Program> {
     use Source::{Apt, Brew, Conda, Dnf};

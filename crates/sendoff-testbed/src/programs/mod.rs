@@ -9,7 +9,7 @@ pub(crate) mod store;
 
 use std::path::Path;
 
-pub use builds::{PostgresBuild, RedisBuild, node, postgres, redis};
+pub use builds::{PostgresBuild, RedisBuild, node, pgbouncer, postgres, redis};
 pub use program::Program;
 pub(crate) use program::output_of;
 

@@ -157,7 +157,7 @@ fn download_debs(into: &Path, packages: &[&str]) -> Result<()> {
 fn unpacked(root: &Path, program: &str) -> Vec<Program> {
     let libraries = ["usr/lib", "lib"].iter().flat_map(|dir| entries(&root.join(dir)));
     let library_path = std::env::join_paths(libraries.filter(|path| path.is_dir())).ok();
-    among(debian_postgres_dirs(root).chain([root.join("usr/bin")]), program)
+    among(debian_postgres_dirs(root).chain([root.join("usr/bin"), root.join("usr/sbin")]), program)
         .into_iter()
         .map(|found| Program { library_path: library_path.clone(), ..found })
         .collect()

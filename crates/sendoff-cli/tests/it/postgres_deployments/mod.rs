@@ -1,0 +1,11 @@
+//! PostgreSQL as it is deployed: versions, roles, standbys, poolers, many queues and old snapshots.
+
+mod failover;
+mod kindness;
+mod lost_notifications;
+mod many_queues;
+mod old_snapshot;
+mod outage;
+mod pooler;
+mod progress;
+mod versions;
