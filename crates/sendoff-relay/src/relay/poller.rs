@@ -1,12 +1,13 @@
 //! Looks for work that nobody rang for, with one query for any number of queues. Polling alone is correct.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::board::Board;
 use crate::delivery::{Activity, Backoff};
-use crate::message::RowId;
+use crate::message::{QueueName, RowId};
 use crate::outbox::{BellSet, DatabaseError, Source};
 
 /// Each round of read, send and mark has a fixed cost, which busy writers on the same server pay for.
@@ -17,19 +18,27 @@ const SLOWEST_AWAKE: Duration = Duration::from_millis(16);
 const SLOWEST_DEAF: Duration = Duration::from_millis(50);
 /// The floor is only a hint. This finds rows that someone made pending by hand.
 const FULL_SCAN: Duration = Duration::from_secs(30);
+/// For this long after a probe found work in a queue, its owner is rung without one while it is busy.
+/// Not for ever: an empty read is also busy, so each ring would bring on the next.
+const BENEFIT_OF_DOUBT: Duration = Duration::from_millis(100);
 
 pub(super) async fn poll(source: &Source, board: &Board, safety_interval: Duration) {
     let mut pace = Backoff::new(FASTEST, SLOWEST_DEAF);
     let (mut next_safety, mut next_full) = (Instant::now(), Instant::now() + FULL_SCAN);
+    let (mut had_work, mut next_doubt) = (HashSet::new(), Instant::now());
     loop {
         let started = Instant::now();
+        if started >= next_doubt {
+            had_work.clear();
+            next_doubt = started + BENEFIT_OF_DOUBT;
+        }
         let mut bells = board.take_owed();
         let safety = started >= next_safety;
         let full = safety && started >= next_full;
         if safety {
             (bells, next_safety) = (BellSet::ALL, started + safety_interval);
         }
-        match look(source, board, bells, full).await {
+        match look(source, board, bells, full, &mut had_work).await {
             Ok(true) => pace.reset(),
             Ok(false) => {}
             Err(error) => {
@@ -65,20 +74,18 @@ async fn look(
     board: &Board,
     bells: BellSet,
     full: bool,
+    had_work: &mut HashSet<QueueName>,
 ) -> Result<bool, DatabaseError> {
     let mut queues = board.owned(bells);
     let mut found = false;
-    queues.retain(|(_, bell)| {
-        let activity = bell.activity();
-        // A busy owner looks for itself.
-        if activity == Activity::Busy {
-            if full {
-                bell.reset_floor();
-            }
+    queues.retain(|(queue, bell)| match bell.activity() {
+        Activity::Stalled => false,
+        Activity::Busy if !full && had_work.contains(queue) => {
             bell.ring();
             found = true;
+            false
         }
-        activity == Activity::Idle
+        Activity::Busy | Activity::Idle => true,
     });
     if queues.is_empty() {
         return Ok(found);
@@ -88,7 +95,7 @@ async fn look(
     let scans: Vec<_> = queues.iter().map(|(_, bell)| bell.start_scan(sight)).collect();
     let starts = scans.iter().map(|scan| if full { RowId::default() } else { scan.from });
     let asked: Vec<_> = queues.iter().map(|(queue, _)| queue.as_str()).zip(starts).collect();
-    for ((first, scan), (_, bell)) in
+    for ((first, scan), (queue, bell)) in
         source.probe(&asked).await?.into_iter().zip(scans).zip(&queues)
     {
         match first {
@@ -98,6 +105,7 @@ async fn look(
                     bell.reset_floor();
                 }
                 bell.ring();
+                had_work.insert(queue.clone());
                 found = true;
             }
         }
