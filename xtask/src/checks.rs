@@ -17,6 +17,7 @@ pub fn run() -> Result<()> {
         ("ESLint", with(npm()?, &["run", "--silent", "lint"])),
         ("tsc", with(npm()?, &["run", "--silent", "typecheck"])),
         ("tests", with(whole_workspace("test"), &["--no-fail-fast"])),
+        ("chaos", cargo::command(&["xtask", "chaos", "--seed", "1"])),
     ];
 
     // A failure does not stop the rest, so that one run shows all there is to fix.

@@ -2,6 +2,7 @@
 
 mod bench;
 mod cargo;
+mod chaos;
 mod checks;
 mod demo;
 
@@ -14,6 +15,8 @@ use clap::Parser;
 enum Task {
     /// Measure the relay beside hand-written ones, in one run on the same servers
     Bench(bench::Options),
+    /// Run writers, relays and workers under random faults, and audit every message
+    Chaos(chaos::Options),
     /// Kill a relay in mid-drain, and count what a real BullMQ worker ran
     Demo(demo::Options),
     /// Install what the tests need, then run every check and test
@@ -23,6 +26,7 @@ enum Task {
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Bench(options) => bench::run(options),
+        Task::Chaos(options) => until_interrupted(chaos::run(options)),
         Task::Demo(options) => until_interrupted(demo::run(options)),
         Task::Test => checks::run(),
     };
