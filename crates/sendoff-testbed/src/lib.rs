@@ -4,6 +4,7 @@
 //! with this process if that is killed first.
 
 mod bullmq;
+mod cluster;
 mod node;
 mod port;
 mod postgres;
@@ -18,6 +19,7 @@ mod wait;
 mod watchdog;
 
 pub use bullmq::{BullMq, Job, Worker, WorkerBuilder, bullmq_eval};
+pub use cluster::Cluster;
 pub use node::{node, npm};
 pub use port::free_port;
 pub use postgres::{PgBouncer, Postgres, PostgresBuilder};

@@ -4,8 +4,8 @@
 mod bullmq;
 mod command_line;
 mod existing_table;
-mod recovery;
 mod postgres_deployments;
+mod recovery;
 mod redis_deployments;
 mod relay;
 mod stack;

@@ -9,6 +9,7 @@ use super::{ConfigError, Destination, names};
 use crate::redis;
 
 const DEFAULT_PREFIX: &str = "bull";
+const KEYS: &[&str] = &["type", "url", "prefix", "ca_file", "cert_file", "key_file"];
 const UNSUPPORTED_TYPES: &[&str] = &["webhook", "kafka", "nats", "rabbitmq"];
 pub(super) const HOW_TO_SET_DEFAULT: &str =
     "set REDIS_URL, pass --redis-url, or put redis_url in sendoff.toml";
@@ -32,8 +33,8 @@ pub(super) fn read(
         if let Some((_, kind)) = value.entries()?.iter().find(|(key, _)| *key == "type") {
             kind.parse(check_type)?;
         }
-        let section = value.section(&["type", "url", "prefix"])?;
-        let redis = if name == "default" {
+        let section = value.section(KEYS)?;
+        let mut redis = if name == "default" {
             match (default.take(), section.get("url")) {
                 (_, Some(url)) if root.get("redis_url").is_some() => {
                     return Err(url.error("`redis_url` sets this too", "keep one of the two"));
@@ -46,11 +47,24 @@ pub(super) fn read(
             section.require("type", "bullmq")?;
             section.require("url", "redis://localhost:6379")?.parse(parse_url)?
         };
+        for setting in redis::Endpoint::TLS_FILES {
+            let offer = |path: &str| match path.trim() {
+                "" => Ok(()),
+                path => {
+                    redis.offer_tls_file(setting, path.into()).map_err(ConfigError::from_diagnostic)
+                }
+            };
+            section.read(setting, |path| path.parse(offer))?;
+        }
+        redis.check_tls_files().map_err(|bad| value.locate(ConfigError::from_diagnostic(bad)))?;
         let prefix = section.read("prefix", |prefix| prefix.parse(names::prefix))?;
         let prefix = prefix.unwrap_or_else(|| DEFAULT_PREFIX.into());
         destinations.insert(name.to_owned(), Destination::BullMq { redis, prefix });
     }
     if let Some(redis) = default {
+        redis
+            .check_tls_files()
+            .map_err(|bad| ConfigError::from_diagnostic(bad).at("the Redis URL"))?;
         let prefix = DEFAULT_PREFIX.into();
         destinations.insert("default".into(), Destination::BullMq { redis, prefix });
     }

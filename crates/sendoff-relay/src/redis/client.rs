@@ -1,10 +1,11 @@
 //! Runs scripts on whichever server holds their keys.
 
-use std::sync::Arc;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use redis::{Cmd, Value};
 
+use super::cluster::Cluster;
 use super::endpoint::Topology;
 use super::node::Node;
 use super::sentinel::Sentinels;
@@ -24,12 +25,15 @@ impl Script {
 
 pub struct Redis {
     endpoint: Endpoint,
+    timeout: Duration,
     route: Route,
 }
 
 enum Route {
-    Server(Arc<Node>),
+    /// The cluster takes over if the server turns out to be part of one.
+    Server(Box<Node>, OnceLock<Cluster>),
     Sentinel(Sentinels),
+    Cluster(Cluster),
 }
 
 impl Redis {
@@ -37,16 +41,14 @@ impl Redis {
         let access = endpoint.access.clone();
         let route = match &endpoint.topology {
             Topology::Server(address) => {
-                Route::Server(Arc::new(Node::new(address.clone(), access, timeout)))
-            }
-            Topology::Cluster { seeds } => {
-                Route::Server(Arc::new(Node::new(seeds[0].clone(), access, timeout)))
+                Route::Server(Node::new(address.clone(), access, timeout).into(), OnceLock::new())
             }
             Topology::Sentinel { sentinels, primary, login } => {
                 Route::Sentinel(Sentinels::new(sentinels, primary, login.clone(), access, timeout))
             }
+            Topology::Cluster { seeds } => Route::Cluster(Cluster::new(seeds, access, timeout)),
         };
-        Self { endpoint, route }
+        Self { endpoint, timeout, route }
     }
 
     pub fn endpoint(&self) -> &Endpoint {
@@ -66,30 +68,56 @@ impl Redis {
             arguments(&mut command);
             command
         };
-        match self.call(&command("EVALSHA", &script.hash)).await {
+        match self.call(keys, &command("EVALSHA", &script.hash)).await {
             Err(RedisFault::Refused { code, .. }) if code == "NOSCRIPT" => {
-                self.call(&command("EVAL", &script.source)).await
+                self.call(keys, &command("EVAL", &script.source)).await
             }
             result => result,
         }
     }
 
-    /// The `maxmemory-policy`, or `None` if this user may not ask.
+    /// The `maxmemory-policy`, or `None` if this user may not ask. In a cluster, the worst of the primaries'.
     pub async fn eviction_policy(&self) -> Result<Option<String>, RedisFault> {
         match &self.route {
-            Route::Server(node) => node.eviction_policy().await,
+            Route::Server(node, cluster) => {
+                if cluster.get().is_none() {
+                    let policy = node.eviction_policy().await;
+                    if !node.is_clustered() {
+                        return policy;
+                    }
+                }
+                cluster.get_or_init(|| self.cluster_of(node)).eviction_policy().await
+            }
             Route::Sentinel(sentinels) => {
                 sentinels.on_primary(|node| async move { node.eviction_policy().await }).await
             }
+            Route::Cluster(cluster) => cluster.eviction_policy().await,
         }
     }
 
-    async fn call(&self, command: &Cmd) -> Result<Value, RedisFault> {
+    async fn call(&self, keys: &[&str], command: &Cmd) -> Result<Value, RedisFault> {
         match &self.route {
-            Route::Server(node) => node.call(command).await,
+            Route::Server(node, cluster) => {
+                if cluster.get().is_none() {
+                    let result = node.call(command).await;
+                    if result.is_ok() || !node.is_clustered() {
+                        return result;
+                    }
+                }
+                cluster.get_or_init(|| self.cluster_of(node)).call(keys, command).await
+            }
             Route::Sentinel(sentinels) => {
                 sentinels.on_primary(|node| async move { node.call(command).await }).await
             }
+            Route::Cluster(cluster) => cluster.call(keys, command).await,
         }
+    }
+
+    fn cluster_of(&self, seed: &Node) -> Cluster {
+        Cluster::new(
+            std::slice::from_ref(&seed.address),
+            self.endpoint.access.clone(),
+            self.timeout,
+        )
     }
 }

@@ -1,11 +1,14 @@
 //! Where Redis is, and how to run a script on it.
 
 mod client;
+mod cluster;
 mod connection;
 mod endpoint;
 mod fault;
 mod node;
 mod sentinel;
+#[cfg(test)]
+mod tests;
 mod tls;
 mod url;
 
