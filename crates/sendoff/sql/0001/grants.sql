@@ -1,4 +1,4 @@
--- Both run with the caller's rights, so only the schema's owner or a superuser gets anywhere with them.
+-- These run with the caller's rights, so only the schema's owner or a superuser gets anywhere with them.
 create function sendoff.grant_sender(role name) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
@@ -8,8 +8,23 @@ begin
         grant execute on function
             sendoff.send(text, text, text, text, jsonb, jsonb),
             sendoff.send(text, text, json, text, jsonb, jsonb),
-            sendoff.send(text, text, jsonb, text, jsonb, jsonb)
+            sendoff.send(text, text, jsonb, text, jsonb, jsonb),
+            sendoff.publish(text, text, text, jsonb, jsonb),
+            sendoff.publish(text, json, text, jsonb, jsonb),
+            sendoff.publish(text, jsonb, text, jsonb, jsonb),
+            sendoff.claim
             to %1$s
+    $grants$, quote_ident(role)::regrole);
+end
+$$;
+
+-- Apart from sending, because a subscriber can have any topic's messages copied to a queue of its choice.
+create function sendoff.grant_subscriber(role name) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+    execute format($grants$
+        grant usage on schema sendoff to %1$s;
+        grant execute on function sendoff.subscribe, sendoff.unsubscribe to %1$s
     $grants$, quote_ident(role)::regrole);
 end
 $$;
@@ -20,6 +35,8 @@ begin
     execute format($grants$
         grant usage on schema sendoff to %1$s;
         grant select on sendoff.migrations, sendoff.settings to %1$s;
+        grant select on sendoff.subscriptions to %1$s;
+        grant select, delete on sendoff.inbox to %1$s;
         grant update (source_id) on sendoff.settings to %1$s;
         grant select, insert, update, delete
             on sendoff.messages, sendoff.relays, sendoff.queues, sendoff.unfinished, sendoff.recoveries to %1$s;

@@ -4,7 +4,9 @@ create table sendoff.settings (
     source_id         uuid    not null default gen_random_uuid(),
     max_payload_bytes integer not null default 1048576 check (max_payload_bytes between 1 and 67108864),
     -- Turn off for two-phase commit, which forbids NOTIFY.
-    notify            boolean not null default true
+    notify            boolean not null default true,
+    -- How long a claim is remembered; null is for ever. It is here because all relays must agree on it.
+    inbox_retention   interval default '30 days' check (inbox_retention > interval '0')
 );
 insert into sendoff.settings default values;
 

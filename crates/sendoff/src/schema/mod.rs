@@ -18,6 +18,8 @@ const MIGRATIONS: &[&[&str]] = &[&[
     include_str!("../../sql/0001/job_id.sql"),
     include_str!("../../sql/0001/options.sql"),
     include_str!("../../sql/0001/send.sql"),
+    include_str!("../../sql/0001/publish.sql"),
+    include_str!("../../sql/0001/inbox.sql"),
     include_str!("../../sql/0001/grants.sql"),
 ]];
 

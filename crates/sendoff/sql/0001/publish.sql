@@ -1,0 +1,88 @@
+create table sendoff.subscriptions (
+    queue   text collate "C" not null,
+    -- A topic, in which `*` stands for any text.
+    pattern text collate "C" not null,
+    -- The same for LIKE, whose own wildcards are then plain characters.
+    likeness text collate "C" generated always as (
+        replace(replace(replace(replace(pattern, E'\\', E'\\\\'), '%', E'\\%'), '_', E'\\_'), '*', '%')
+    ) stored,
+    primary key (queue, pattern)
+);
+
+-- Returns whether the subscription is new.
+create function sendoff.subscribe(queue text, pattern text) returns boolean
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+    problem sendoff.problem := coalesce(sendoff.queue_problem(queue), sendoff.topic_problem(pattern));
+begin
+    if problem.message is not null then
+        raise invalid_parameter_value using message = 'sendoff.subscribe: ' || problem.message, hint = problem.hint;
+    end if;
+    insert into sendoff.subscriptions (queue, pattern) values (queue, pattern) on conflict do nothing;
+    return found;
+end
+$$;
+
+-- Returns whether there was such a subscription.
+create function sendoff.unsubscribe(queue text, pattern text) returns boolean
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+begin
+    delete from sendoff.subscriptions as s where s.queue = unsubscribe.queue and s.pattern = unsubscribe.pattern;
+    return found;
+end
+$$;
+
+-- One copy for each subscribed queue, however many of its patterns match.
+create function sendoff.publish(
+    topic text, payload text, key text default null, options jsonb default null, headers jsonb default null
+) returns integer
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+    subscriber text;
+    copies     integer := 0;
+    problem    sendoff.problem;
+begin
+    for subscriber in
+        select distinct s.queue from sendoff.subscriptions as s where topic collate "C" like s.likeness order by 1
+    loop
+        perform sendoff.send(subscriber, topic, payload, key, options, headers);
+        copies := copies + 1;
+    end loop;
+    if copies > 0 then
+        return copies;
+    end if;
+
+    -- A bad message fails now, not on the day that the first queue subscribes.
+    problem := coalesce(
+        sendoff.topic_problem(topic),
+        sendoff.payload_problem(payload, (select s.max_payload_bytes from sendoff.settings as s)),
+        sendoff.key_problem(key),
+        sendoff.options_problem(nullif(jsonb_strip_nulls(options), 'null'), octet_length(payload)),
+        sendoff.headers_problem(nullif(jsonb_strip_nulls(headers), 'null')));
+    if problem.message is not null then
+        raise invalid_parameter_value using message = 'sendoff.publish: ' || problem.message, hint = problem.hint;
+    end if;
+    perform payload::json;
+    raise warning 'sendoff.publish: no queue subscribes to topic %, so nothing was sent', sendoff.quoted(topic)
+        using hint = 'Call sendoff.subscribe(queue, pattern).';
+    return 0;
+end
+$$;
+
+create function sendoff.publish(
+    topic text, payload json, key text default null, options jsonb default null, headers jsonb default null
+) returns integer
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+begin
+    return sendoff.publish(topic, payload::text, key, options, headers);
+end
+$$;
+
+create function sendoff.publish(
+    topic text, payload jsonb, key text default null, options jsonb default null, headers jsonb default null
+) returns integer
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+begin
+    return sendoff.publish(topic, payload::text, key, options, headers);
+end
+$$;

@@ -1,0 +1,66 @@
+import { createHash, randomUUID } from "node:crypto";
+
+import type { OutboxEntry } from "./types.js";
+
+export type Options = Record<string, unknown>;
+
+/** A replayed job has no parent, which may be gone by then. */
+const OF_A_CHILD = [
+  "parent",
+  "failParentOnFailure",
+  "continueParentOnFailure",
+  "ignoreDependencyOnFailure",
+  "removeDependencyOnFailure",
+];
+
+/** Long enough for another process's replay of the same entry, or one of ours that timed out, to have arrived. */
+const REPLAY_GUARD_MS = 3_600_000;
+
+export function asOptions(opts: unknown): Options {
+  return typeof opts === "object" && opts !== null ? (opts as Options) : {};
+}
+
+/** Fixes the job's id before the first try, so that a replay finds the job if that try did arrive. */
+export function withJobId(opts: unknown): Options {
+  const options = asOptions(opts);
+  // In BullMQ 5, a job id is part of what names a repeatable job.
+  return options.jobId || options.repeat ? options : { ...options, jobId: `sendoff-${randomUUID()}` };
+}
+
+/** An option that JSON cannot hold is left out rather than costing the job. */
+export function toStored(opts: unknown, defaults: unknown): Options | undefined {
+  if (opts === undefined && defaults === undefined) return undefined;
+  const stored: Options = {};
+  for (const [name, value] of Object.entries({ ...asOptions(defaults), ...asOptions(opts) })) {
+    if (OF_A_CHILD.includes(name)) continue;
+    try {
+      stored[name] = JSON.parse(JSON.stringify(value));
+    } catch {
+      continue;
+    }
+  }
+  return stored;
+}
+
+/** The entry's options as of `now`: its delay is what is left, and it has a job id even if it was stored without. */
+export function optionsAt(entry: OutboxEntry, now: number): Options {
+  const { timestamp, ...options } = asOptions(entry.opts);
+  const addedAt = typeof timestamp === "number" ? timestamp : new Date(entry.createdAt).getTime();
+  if (typeof options.delay === "number" && Number.isFinite(addedAt)) {
+    options.delay = Math.max(0, Math.round(addedAt + options.delay - now));
+  }
+  return options.jobId || options.repeat ? options : { ...options, jobId: nameOf(entry) };
+}
+
+/** A job id guards only while its job is kept. BullMQ's deduplication key also outlives `removeOnComplete`. */
+export function toReplayed(entry: OutboxEntry, now: number): Options {
+  const options = optionsAt(entry, now);
+  if (options.deduplication || options.debounce || options.repeat) return options;
+  return { ...options, deduplication: { id: nameOf(entry), ttl: REPLAY_GUARD_MS } };
+}
+
+/** An entry's own id may be one that BullMQ refuses, such as `7`, or may come round again. */
+function nameOf({ id, createdAt }: OutboxEntry): string {
+  const identity = `${id} ${new Date(createdAt).getTime()}`;
+  return `sendoff-${createHash("sha256").update(identity).digest("hex").slice(0, 32)}`;
+}

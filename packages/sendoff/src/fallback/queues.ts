@@ -1,0 +1,79 @@
+import type { BulkJob, MinimalQueue, QueueConstructor } from "./types.js";
+
+/** A queue's own methods, without the fallback. */
+export type BareQueue = MinimalQueue & {
+  defaults(): unknown;
+  /** A round trip on the connection that `add` uses. */
+  ping(): Promise<unknown> | undefined;
+};
+
+/** The two methods, with the fallback. */
+export type Guard = {
+  add(queue: BareQueue, job: BulkJob): Promise<unknown>;
+  addBulk(queue: BareQueue, jobs: BulkJob[]): Promise<unknown>;
+};
+
+type BullMqExtras = { defaultJobOptions?: unknown; isPaused?(): Promise<unknown> };
+
+/** So that a guarded queue which is wrapped or registered again never captures twice, or captures a replay. */
+const bareQueues = new WeakMap<object, BareQueue>();
+
+/** `methods` is where `add` and `addBulk` are looked up, if not on the queue itself. */
+export function bare(queue: MinimalQueue & BullMqExtras, methods: MinimalQueue = queue): BareQueue {
+  return (
+    bareQueues.get(queue) ?? {
+      name: queue.name,
+      add: (name, data, opts) => methods.add.call(queue, name, data, opts),
+      addBulk: (jobs) => methods.addBulk.call(queue, jobs),
+      defaults: () => queue.defaultJobOptions,
+      ping: () => queue.isPaused?.(),
+    }
+  );
+}
+
+export function wrap<Q extends MinimalQueue>(queue: Q, guard: Guard): Q {
+  const inner = bare(queue);
+  const add: MinimalQueue["add"] = (name, data, opts) => guard.add(inner, { name, data, opts });
+  const addBulk: MinimalQueue["addBulk"] = (jobs) => guard.addBulk(inner, jobs);
+  const wrapper = new Proxy(queue, {
+    get(target, property) {
+      if (property === "add") return add;
+      if (property === "addBulk") return addBulk;
+      const value: unknown = Reflect.get(target, property);
+      if (typeof value !== "function" || property === "constructor") return value;
+      // Methods run on the queue itself, which may have private fields. One that chains hands back the wrapper.
+      return new Proxy(value, {
+        apply(method, _receiver, parameters) {
+          const result: unknown = Reflect.apply(method, target, parameters);
+          return result === target ? wrapper : result;
+        },
+      });
+    },
+  });
+  bareQueues.set(wrapper, inner);
+  return wrapper;
+}
+
+export function subclass<Q extends MinimalQueue>(
+  BaseQueue: QueueConstructor<Q>,
+  guard: Guard,
+  register: (queue: MinimalQueue) => void,
+): QueueConstructor<Q> {
+  const Base: QueueConstructor = BaseQueue;
+  class OutboxQueue extends Base {
+    constructor(name: string, ...rest: unknown[]) {
+      super(name, ...rest);
+      bareQueues.set(this, bare(this, Base.prototype));
+      register(this);
+    }
+
+    override add(name: string, data: unknown, opts?: unknown): Promise<unknown> {
+      return guard.add(bare(this), { name, data, opts });
+    }
+
+    override addBulk(jobs: BulkJob[]): Promise<unknown> {
+      return guard.addBulk(bare(this), jobs);
+    }
+  }
+  return OutboxQueue as QueueConstructor as QueueConstructor<Q>;
+}
