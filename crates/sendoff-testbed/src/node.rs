@@ -37,11 +37,10 @@ fn install_packages(node: &Program) -> Result<()> {
     let _lock = store::lock("npm")?;
     if !is_current() {
         eprintln!("Installing Node packages with npm ci");
-        output_of(in_workspace(Command::new("npm"), node)?.args([
-            "ci",
-            "--no-audit",
-            "--no-fund",
-        ]))?;
+        let mut install = in_workspace(Command::new("npm"), node)?;
+        // Where no prebuilt SQLite can be fetched, optimising it would take minutes.
+        install.env("CFLAGS", "-O0").env("CXXFLAGS", "-O0");
+        output_of(install.args(["ci", "--no-audit", "--no-fund"]))?;
         fs::write(&stamp, &wanted)?;
     }
     Ok(())
