@@ -11,6 +11,7 @@ fn the_location_names_the_data_and_not_the_way_there() {
             &[
                 "redis://cache",
                 "REDISS://app:pw@Cache:6379/",
+                "redis://cache?lazyConnect&password=p@ss",
                 "\u{feff} \"redis://cache/0?family=0\" \r\n",
                 "'valkey://cache:6379?tls=true&ca_file=/a@b.pem&maxRetriesPerRequest=3'",
             ],

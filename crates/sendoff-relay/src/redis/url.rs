@@ -98,7 +98,8 @@ fn unquote(url: &str) -> &str {
 /// A `?` starts the query if `name=` follows it, or no `@` does. Any other is part of a password.
 fn split_query(text: &str) -> (&str, &str) {
     let is_name = |name: &str| {
-        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphabetic() || matches!(c, '_' | '-'))
+        // With `&`, for a first parameter that has no value.
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-&".contains(c))
     };
     let after = text.rfind('@').unwrap_or(0);
     let starts_query = |at: usize| {
