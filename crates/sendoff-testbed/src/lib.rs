@@ -5,6 +5,8 @@
 
 mod bullmq;
 mod cluster;
+mod dynamodb;
+mod mongodb;
 mod node;
 mod port;
 mod postgres;
@@ -20,6 +22,8 @@ mod watchdog;
 
 pub use bullmq::{BullMq, Job, Worker, WorkerBuilder, bullmq_eval};
 pub use cluster::Cluster;
+pub use dynamodb::DynamoDb;
+pub use mongodb::MongoDb;
 pub use node::{node, npm};
 pub use port::free_port;
 pub use postgres::{PgBouncer, Postgres, PostgresBuilder};

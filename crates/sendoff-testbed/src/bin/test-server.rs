@@ -1,9 +1,9 @@
-//! The testbed's servers, for tests in other languages: `test-server postgres|redis`.
+//! The testbed's servers, for tests in other languages: `test-server postgres|redis|mongodb|dynamodb`.
 //!
 //! It prints the server's URL, then answers each order on stdin with a line. The server ends when stdin does.
 
 use anyhow::{Result, bail};
-use sendoff_testbed::{Postgres, Redis};
+use sendoff_testbed::{DynamoDb, MongoDb, Postgres, Redis};
 
 #[tokio::main]
 async fn main() -> Result<()> {
@@ -28,7 +28,15 @@ async fn main() -> Result<()> {
             })
             .await
         }
-        _ => bail!("usage: test-server postgres|redis"),
+        Some("mongodb") => {
+            let mongodb = MongoDb::start().await?;
+            serve(mongodb.url(), async |_| bail!("MongoDB takes no orders")).await
+        }
+        Some("dynamodb") => {
+            let dynamodb = DynamoDb::start().await?;
+            serve(dynamodb.url(), async |_| bail!("DynamoDB takes no orders")).await
+        }
+        _ => bail!("usage: test-server postgres|redis|mongodb|dynamodb"),
     }
 }
 

@@ -127,6 +127,21 @@ pub fn redis(build: RedisBuild) -> Result<Program> {
     obtain(name, sources, |found| is_in(&versions, &found).then_some(found))
 }
 
+/// `mongod` 6 or later.
+pub fn mongodb() -> Result<Program> {
+    let sources = [Source::Conda { name: "mongodb-8", spec: "mongodb=8.0" }];
+    obtain("mongod", &sources, |found| is_in(&from(6, 0), &found).then_some(found))
+}
+
+/// The Python of an environment that has moto's DynamoDB.
+pub fn moto() -> Result<Program> {
+    // The `server` extra would bring what every other service needs, too.
+    let specs = &["moto[dynamodb]==5.*", "flask", "flask-cors"];
+    obtain("moto_server", &[Source::Pip { name: "moto-5", specs }], |found| {
+        Some(found.sibling("python")).filter(|python| python.path.exists())
+    })
+}
+
 /// Node 20 or later.
 pub fn node() -> Result<Program> {
     let sources = [

@@ -1,4 +1,4 @@
-//! Finding PostgreSQL, Redis and Node, and installing them when they are missing.
+//! Finding the servers and Node, and installing them when they are missing.
 //!
 //! These functions block, for minutes if they have to download.
 
@@ -9,7 +9,7 @@ pub(crate) mod store;
 
 use std::path::Path;
 
-pub use builds::{PostgresBuild, RedisBuild, node, pgbouncer, postgres, redis};
+pub use builds::{PostgresBuild, RedisBuild, mongodb, moto, node, pgbouncer, postgres, redis};
 pub use program::Program;
 pub(crate) use program::output_of;
 

@@ -19,6 +19,11 @@ pub(super) enum Source {
     Apt(&'static [&'static str]),
     Dnf(&'static [&'static str]),
     Brew(&'static str),
+    /// A Python virtual environment in the store.
+    Pip {
+        name: &'static str,
+        specs: &'static [&'static str],
+    },
 }
 
 impl fmt::Display for Source {
@@ -28,6 +33,7 @@ impl fmt::Display for Source {
             Self::Apt(packages) => write!(f, "{} from apt", packages.join(" ")),
             Self::Dnf(packages) => write!(f, "{} from dnf", packages.join(" ")),
             Self::Brew(formula) => write!(f, "{formula} from Homebrew"),
+            Self::Pip { specs, .. } => write!(f, "{} from PyPI", specs.join(" ")),
         }
     }
 }
@@ -45,6 +51,9 @@ impl Source {
             Self::Brew(formula) => output_of(Command::new("brew").args(["--prefix", formula]))
                 .map(|prefix| among([Path::new(prefix.trim()).join("bin")], program))
                 .ok(),
+            Self::Pip { name, .. } => {
+                store::finished(&format!("pip-{name}")).map(|env| among([env.join("bin")], program))
+            }
         }
         .unwrap_or_default()
     }
@@ -77,6 +86,16 @@ impl Source {
                 let _lock = store::lock("system")?;
                 announce(brew.dir());
                 output_of(brew.command().args(["install", formula]))?;
+            }
+            Self::Pip { name, specs } => {
+                let python = tool(&["python3"])?;
+                store::once(&format!("pip-{name}"), |env| {
+                    announce(env);
+                    output_of(python.command().args(["-m", "venv"]).arg(env))?;
+                    let install = ["install", "--quiet", "--no-compile"];
+                    output_of(Command::new(env.join("bin/pip")).args(install).args(*specs))
+                        .map(drop)
+                })?;
             }
         }
         Ok(())

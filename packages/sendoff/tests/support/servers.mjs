@@ -37,6 +37,8 @@ export async function startServer(kind) {
 }
 
 export const startRedis = () => startServer("redis");
+export const startMongo = () => startServer("mongodb");
+export const startDynamo = () => startServer("dynamodb");
 
 /** With Sendoff's schema. */
 export async function startPostgres() {

@@ -1,0 +1,34 @@
+import { type Options, asOptions, optionsAt } from "../../fallback/job-options.js";
+import type { OutboxEntry } from "../../fallback/types.js";
+
+export type Message = { queue: string; topic: string; payload: string; options: Options; dueAt?: number };
+
+/** These decide whether, when or how often a job runs. Without one of them, it would be another job. */
+const ESSENTIAL = /^(jobId|delay|repeat|deduplication)(\.|$)/;
+
+export function toMessage(entry: OutboxEntry): Message {
+  // What is left of the delay at time zero is the due time.
+  const { delay, debounce, ...options } = optionsAt(entry, 0);
+  if (debounce) options.deduplication ??= debounce;
+  return {
+    queue: entry.queueName,
+    topic: entry.jobName,
+    payload: JSON.stringify(entry.data) ?? "{}",
+    options: JSON.parse(JSON.stringify(options, wholeNumbers)) as Options,
+    ...(typeof delay === "number" && asOptions(entry.opts).delay ? { dueAt: delay } : {}),
+  };
+}
+
+/** BullMQ takes a computed back-off such as 1500.5, and `send` does not. */
+function wholeNumbers(name: string, value: unknown): unknown {
+  return typeof value === "number" && name !== "jitter" ? Math.ceil(value) : value;
+}
+
+/** Removes the option that `send` complained of, if the job can do without it, and returns its path. */
+export function dropRefusedOption({ options }: Message, complaint: string): string | undefined {
+  const path = /^sendoff\.send: option "([^"]+)"/.exec(complaint)?.[1];
+  if (path === undefined || ESSENTIAL.test(path)) return undefined;
+  const [name = "", field = ""] = path.split(".");
+  const [holder, key] = Object.hasOwn(options, path) ? [options, path] : [asOptions(options[name]), field];
+  return Object.hasOwn(holder, key) && Reflect.deleteProperty(holder, key) ? path : undefined;
+}
