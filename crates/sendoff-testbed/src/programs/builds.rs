@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::sources::{Source, on_path};
 use super::{Program, store};
@@ -133,13 +133,13 @@ pub fn mongodb() -> Result<Program> {
     obtain("mongod", &sources, |found| is_in(&from(6, 0), &found).then_some(found))
 }
 
-/// The Python of an environment that has moto's DynamoDB.
+/// The Python of an environment with moto's DynamoDB. A moto on PATH may lack the server's packages.
 pub fn moto() -> Result<Program> {
     // The `server` extra would bring what every other service needs, too.
     let specs = &["moto[dynamodb]==5.*", "flask", "flask-cors"];
-    obtain("moto_server", &[Source::Pip { name: "moto-5", specs }], |found| {
-        Some(found.sibling("python")).filter(|python| python.path.exists())
-    })
+    let source = Source::Pip { name: "moto-5", specs };
+    source.install().with_context(|| format!("could not install {source}"))?;
+    source.installed("python").pop().context("moto's Python is gone: delete .servers/pip-moto-5")
 }
 
 /// Node 20 or later.
