@@ -1,15 +1,15 @@
-// The real clients fit the stores' types. `tsc` checks this file; nothing runs it.
+// Compiled by types.test.mjs, and never run.
 import type { DynamoDB } from "@aws-sdk/client-dynamodb";
 import type { Cluster, Redis } from "ioredis";
 import type { Db } from "mongodb";
 import type { Client, Pool } from "pg";
 
-import type { OutboxStore } from "../../src/fallback/types.js";
-import { createDynamoOutboxStore } from "../../src/stores/dynamodb.js";
-import { createMongoOutboxStore } from "../../src/stores/mongodb.js";
-import { createPostgresOutboxStore } from "../../src/stores/postgres.js";
-import { createRedisOutboxStore } from "../../src/stores/redis.js";
-import { createRelayOutboxStore } from "../../src/stores/relay.js";
+import type { OutboxStore } from "sendoff";
+import { createDynamoOutboxStore } from "sendoff/stores/dynamodb";
+import { createMongoOutboxStore } from "sendoff/stores/mongodb";
+import { createPostgresOutboxStore } from "sendoff/stores/postgres";
+import { createRedisOutboxStore } from "sendoff/stores/redis";
+import { createRelayOutboxStore } from "sendoff/stores/relay";
 
 export function stores(pg: Pool | Client, redis: Redis | Cluster, db: Db, dynamo: DynamoDB): OutboxStore[] {
   return [

@@ -39,8 +39,10 @@ export async function conformance(kind, server) {
   });
 
   promise("odd payloads and options keep their exact JSON", async ({ store }) => {
-    await Promise.all(ODD_PAYLOADS.map((data, n) => store.save(entry(`e${n}`, { data, opts: { odd: n < 14 && data } }))));
-    const expected = ODD_PAYLOADS.map((data, n) => JSON.stringify([data, n < 14 && data]));
+    // Two copies of the longest would not fit in a DynamoDB item.
+    const short = (data) => (typeof data === "string" ? data.slice(0, 100) : data);
+    await Promise.all(ODD_PAYLOADS.map((data, n) => store.save(entry(`e${n}`, { data, opts: { odd: short(data) } }))));
+    const expected = ODD_PAYLOADS.map((data) => JSON.stringify([data, short(data)]));
     for (const entries of [await store.loadPending(100), await claim(store)]) {
       assert.deepEqual(entries.map(({ data, opts }) => JSON.stringify([data, opts.odd])), expected);
     }
@@ -69,14 +71,14 @@ export async function conformance(kind, server) {
 
   promise("claims from two clients at once share no entry and miss none", async ({ store, rival, save }) => {
     await save(many(40));
-    const drain = async (each) => {
+    const take = async (each) => {
       const batch = await claim(each, { limit: 4 });
       assert.ok(batch.length <= 4);
       return batch;
     };
     const claimed = [];
     for (let round = 0; round < 10 && claimed.length < 40; round++) {
-      claimed.push(...(await Promise.all([store, rival, store, rival].map(drain))).flat());
+      claimed.push(...(await Promise.all([store, rival, store, rival].map(take))).flat());
     }
     assert.deepEqual(ids(claimed).sort(), many(40).sort());
     assert.equal((await pending(store)).length, 40);
