@@ -1,15 +1,13 @@
-import { within } from "./deadline.js";
+import { callQueue } from "./deadline.js";
 import { AddTimeoutError, describe, isBadJob } from "./errors.js";
 import { toStored, withJobId } from "./job-options.js";
 import type { BareQueue, Guard } from "./queues.js";
 import type { Settings } from "./settings.js";
+import type { Stragglers } from "./stragglers.js";
 import type { BulkJob, OutboxEntry } from "./types.js";
 
 /** A job as it was when `add` was called. By the time that fails, the caller may have changed its data. */
 type Snapshot = { name: string; opts: unknown; at: number } & ({ json: string } | { problem: unknown });
-
-/** An `add` that timed out. The Redis client still holds it, and sends it when it can. */
-export type Straggler = { arrived: boolean };
 
 function snapshot({ name, data, opts }: BulkJob): Snapshot {
   const at = Date.now();
@@ -21,21 +19,32 @@ function snapshot({ name, data, opts }: BulkJob): Snapshot {
   }
 }
 
+/** The caller's own object, unless that has changed since the snapshot. */
+function dataAsOf(job: Snapshot | undefined, data: unknown): unknown {
+  if (!job || "problem" in job) return data;
+  const now = snapshot({ name: job.name, data });
+  return "json" in now && now.json === job.json ? data : JSON.parse(job.json);
+}
+
 /** Adds jobs within a deadline, and stores them if that fails. */
 export class Capture implements Guard {
-  /** By entry id. */
-  readonly stragglers = new Map<string, Straggler>();
+  constructor(
+    private readonly settings: Settings,
+    private readonly stragglers: Stragglers,
+  ) {}
 
-  constructor(private readonly settings: Settings) {}
-
-  async add(queue: BareQueue, { name, data, opts }: BulkJob): Promise<unknown> {
+  add(queue: BareQueue, { name, data, opts }: BulkJob): Promise<unknown> {
     const options = withJobId(opts);
-    return this.guard(queue, [snapshot({ name, data, opts: options })], () => queue.add(name, data, options));
+    const job = snapshot({ name, data, opts: options });
+    return this.guard(queue, [job], (waited) => queue.add(name, waited ? dataAsOf(job, data) : data, options));
   }
 
   async addBulk(queue: BareQueue, jobs: BulkJob[]): Promise<unknown> {
     const fixed = jobs.map((job) => ({ ...job, opts: withJobId(job.opts) }));
-    return this.guard(queue, fixed.map(snapshot), () => queue.addBulk(fixed));
+    const snapshots = fixed.map(snapshot);
+    return this.guard(queue, snapshots, (waited) =>
+      queue.addBulk(waited ? fixed.map((job, index) => ({ ...job, data: dataAsOf(snapshots[index], job.data) })) : fixed),
+    );
   }
 
   /** For failures that the caller met. Never rejects. */
@@ -43,12 +52,10 @@ export class Capture implements Guard {
     await this.save(queueName, jobs.map(snapshot), undefined, error);
   }
 
-  private async guard(queue: BareQueue, jobs: Snapshot[], add: () => Promise<unknown>): Promise<unknown> {
-    const { addTimeoutMs } = this.settings;
+  private async guard(queue: BareQueue, jobs: Snapshot[], add: (waited: boolean) => Promise<unknown>): Promise<unknown> {
     let adding: Promise<unknown> | undefined;
     try {
-      adding = add();
-      return await within(addTimeoutMs, adding, () => new AddTimeoutError(queue.name, addTimeoutMs));
+      return await callQueue(this.settings.addTimeoutMs, queue, (waited) => (adding = add(waited)));
     } catch (error) {
       const straggling = error instanceof AddTimeoutError ? adding : undefined;
       await this.save(queue.name, jobs, queue.defaults(), error, straggling);
@@ -86,24 +93,9 @@ export class Capture implements Guard {
         lastError,
       };
       const saving = this.settings.write(entry, lastError, (store) => store.save(entry));
-      if (straggling) void this.follow(entry, straggling, saving);
+      if (straggling) void this.stragglers.follow(entry, straggling, saving);
       if (await saving) this.settings.fire("onJobSaved", { ...named, id: entry.id, error: lastError });
     };
     await Promise.all(jobs.map(saveOne));
-  }
-
-  /** If the first try arrives after all, the entry needs no replay. */
-  private async follow(entry: OutboxEntry, adding: Promise<unknown>, saving: Promise<boolean>): Promise<void> {
-    const straggler: Straggler = { arrived: false };
-    this.stragglers.set(entry.id, straggler);
-    straggler.arrived = await adding.then(
-      () => true,
-      () => false,
-    );
-    if (straggler.arrived && (await saving)) {
-      await this.settings.write(entry, entry.lastError ?? "", (store) => store.markProcessed(entry.id));
-    }
-    // A flush may have loaded the entry just before it was marked.
-    setTimeout(() => this.stragglers.delete(entry.id), Math.min(2 * this.settings.storeTimeoutMs + 60_000, 2 ** 31 - 1)).unref();
   }
 }

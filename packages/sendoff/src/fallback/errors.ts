@@ -12,6 +12,8 @@ export class AddTimeoutError extends Error {
 const BAD_JOB = [
   /^Custom Ids? cannot/,
   /^JobId cannot be/,
+  /jobId\S* is not a function/,
+  /^End date must be/,
   /^The size of job .* exceeds the limit/s,
   /^Priority should/,
   /^Jitter should/,

@@ -20,11 +20,11 @@ export function asOptions(opts: unknown): Options {
   return typeof opts === "object" && opts !== null ? (opts as Options) : {};
 }
 
-/** Fixes the job's id before the first try, so that a replay finds the job if that try did arrive. */
+/** Fixes the job's id before the first try, so that a replay finds the job if that try did arrive. Always a copy. */
 export function withJobId(opts: unknown): Options {
   const options = asOptions(opts);
   // In BullMQ 5, a job id is part of what names a repeatable job.
-  return options.jobId || options.repeat ? options : { ...options, jobId: `sendoff-${randomUUID()}` };
+  return options.jobId || options.repeat ? { ...options } : { ...options, jobId: `sendoff-${randomUUID()}` };
 }
 
 /** An option that JSON cannot hold is left out rather than costing the job. */

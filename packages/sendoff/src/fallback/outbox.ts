@@ -3,6 +3,7 @@ import { DEFAULT_LIMIT, DrainLoop } from "./drain-loop.js";
 import { type BareQueue, bare, subclass, wrap } from "./queues.js";
 import { Replay } from "./replay.js";
 import { Settings, positive } from "./settings.js";
+import { Stragglers } from "./stragglers.js";
 import type { BulkJob, DrainOptions, FlushResult, MinimalQueue, OutboxOptions, QueueConstructor } from "./types.js";
 
 /**
@@ -15,14 +16,15 @@ export class Outbox {
   readonly #queues = new Map<string, BareQueue>();
   readonly #capture: Capture;
   readonly #replay: Replay;
-  #lastFlush: Promise<unknown> = Promise.resolve();
+  #runningFlush: Promise<FlushResult> | undefined;
   #waitingFlush: Promise<FlushResult> | undefined;
   #loop: DrainLoop | undefined;
 
   constructor(options: OutboxOptions) {
     const settings = new Settings(options);
-    this.#capture = new Capture(settings);
-    this.#replay = new Replay(settings, this.#queues, this.#capture.stragglers);
+    const stragglers = new Stragglers(settings);
+    this.#capture = new Capture(settings, stragglers);
+    this.#replay = new Replay(settings, this.#queues, stragglers);
   }
 
   /** The same queue, but a failed `add` or `addBulk` stores its jobs before it rethrows. */
@@ -58,13 +60,11 @@ export class Outbox {
   async flush(limit?: number): Promise<FlushResult> {
     const most = positive("limit", limit, DEFAULT_LIMIT);
     if (this.#waitingFlush) return this.#waitingFlush;
-    const flush = this.#lastFlush.then(() => {
+    const run = (): Promise<FlushResult> => {
       this.#waitingFlush = undefined;
-      return this.#replay.flush(most);
-    });
-    this.#waitingFlush = flush;
-    this.#lastFlush = flush.catch(() => undefined);
-    return flush;
+      return (this.#runningFlush = this.#replay.flush(most).finally(() => (this.#runningFlush = undefined)));
+    };
+    return this.#runningFlush ? (this.#waitingFlush = this.#runningFlush.then(run, run)) : run();
   }
 
   /** Flushes now, and then again and again. Does nothing if it is already started. */

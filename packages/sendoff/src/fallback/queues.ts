@@ -3,6 +3,8 @@ import type { BulkJob, MinimalQueue, QueueConstructor } from "./types.js";
 /** A queue's own methods, without the fallback. */
 export type BareQueue = MinimalQueue & {
   defaults(): unknown;
+  /** Resolves when the first connection is made or given up. Nothing, once that is past. */
+  connecting(): Promise<void> | undefined;
   /** A round trip on the connection that `add` uses. */
   ping(): Promise<unknown> | undefined;
 };
@@ -13,7 +15,7 @@ export type Guard = {
   addBulk(queue: BareQueue, jobs: BulkJob[]): Promise<unknown>;
 };
 
-type BullMqExtras = { defaultJobOptions?: unknown; isPaused?(): Promise<unknown> };
+type BullMqExtras = { defaultJobOptions?: unknown; isPaused?(): Promise<unknown>; waitUntilReady?(): Promise<unknown> };
 
 /** So that a guarded queue which is wrapped or registered again never captures twice, or captures a replay. */
 const bareQueues = new WeakMap<object, BareQueue>();
@@ -26,9 +28,18 @@ export function bare(queue: MinimalQueue & BullMqExtras, methods: MinimalQueue =
       add: (name, data, opts) => methods.add.call(queue, name, data, opts),
       addBulk: (jobs) => methods.addBulk.call(queue, jobs),
       defaults: () => queue.defaultJobOptions,
+      connecting: firstConnection(queue),
       ping: () => queue.isPaused?.(),
     }
   );
+}
+
+function firstConnection(queue: BullMqExtras): BareQueue["connecting"] {
+  let past = typeof queue.waitUntilReady !== "function";
+  let waiting: Promise<void> | undefined;
+  // If connecting failed, `add` says so itself.
+  const end = (): void => void (past = true);
+  return () => (past ? undefined : (waiting ??= Promise.resolve(queue.waitUntilReady?.()).then(end, end)));
 }
 
 export function wrap<Q extends MinimalQueue>(queue: Q, guard: Guard): Q {

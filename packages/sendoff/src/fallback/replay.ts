@@ -1,68 +1,56 @@
-import type { Straggler } from "./capture.js";
-import { within } from "./deadline.js";
-import { AddTimeoutError, describe, isOutage } from "./errors.js";
+import { callQueue } from "./deadline.js";
+import { describe, isOutage } from "./errors.js";
 import { toReplayed } from "./job-options.js";
+import { loadOwn } from "./loading.js";
 import type { BareQueue } from "./queues.js";
 import type { Settings } from "./settings.js";
+import type { Stragglers } from "./stragglers.js";
 import type { FlushDetail, FlushResult, OutboxEntry } from "./types.js";
 
-/** How far to look past other services' entries in a store that cannot filter by queue. */
-const FURTHEST_LOOK = 100_000;
+/** `blocked` counts the entries that an outage held back. */
+type Outcome = { details: FlushDetail[]; blocked: number };
 
 /** One flush: loads entries, and adds each to its queue again. */
 export class Replay {
-  private readonly leaseMs: number;
-
   constructor(
     private readonly settings: Settings,
     private readonly queues: ReadonlyMap<string, BareQueue>,
-    private readonly stragglers: ReadonlyMap<string, Straggler>,
-  ) {
-    // Twice what loading and then replaying one entry can take.
-    this.leaseMs = 4 * (settings.addTimeoutMs + settings.storeTimeoutMs);
-  }
+    private readonly stragglers: Stragglers,
+  ) {}
 
   async flush(limit: number): Promise<FlushResult> {
-    const stopAt = Date.now() + this.leaseMs / 2;
-    const { own, foreign } = await this.load(limit);
-    const replays = [...this.queues.values()].map((queue) => {
-      const entries = own.filter((entry) => entry.queueName === queue.name);
-      return this.replayInOrder(queue, entries, stopAt);
-    });
-    const details = [...(await Promise.all(replays)).flat(), ...foreign.map((entry) => detail(entry, "skipped"))];
+    const oldest = await this.settings.call((store) => store.loadPending(limit));
+    const skipped = oldest.filter((entry) => !this.queues.has(entry.queueName)).map((entry) => detail(entry, "skipped"));
+    const details = [...(await this.replayOwn([...this.queues.values()], limit, oldest)), ...skipped];
     const count = (status: FlushDetail["status"]): number => details.filter((one) => one.status === status).length;
     const counts = { requeued: count("requeued"), failed: count("failed"), skipped: count("skipped"), expired: count("expired") };
     this.settings.fire("onFlush", { ...counts });
     return { ...counts, details };
   }
 
-  private async load(limit: number): Promise<{ own: OutboxEntry[]; foreign: OutboxEntry[] }> {
-    const { settings } = this;
-    const isOwn = (entry: OutboxEntry): boolean => this.queues.has(entry.queueName);
-    let look = limit;
-    let loaded = await settings.call((store) => store.loadPending(look));
-    const foreign = loaded.filter((entry) => !isOwn(entry));
-    if (loaded.length === 0 || this.queues.size === 0) return { own: [], foreign };
+  private async replayOwn(queues: BareQueue[], limit: number, oldest: OutboxEntry[]): Promise<FlushDetail[]> {
+    const stopAt = Date.now() + this.settings.leaseMs / 2;
+    const entries = await loadOwn(this.settings, queues.map((queue) => queue.name), limit, oldest);
+    const entriesOf = (queue: BareQueue): OutboxEntry[] => entries.filter((entry) => entry.queueName === queue.name);
+    const outcomes = await Promise.all(queues.map((queue) => this.replayInOrder(queue, entriesOf(queue), stopAt)));
+    const details = outcomes.flatMap((outcome) => outcome.details);
 
-    const request = { queues: [...this.queues.keys()], limit, leaseMs: this.leaseMs };
-    const claimed = await settings.call((store) => store.claimPending?.(request));
-    if (claimed) return { own: claimed, foreign };
-
-    while (loaded.length >= look && look < FURTHEST_LOOK && loaded.filter(isOwn).length < limit) {
-      look = Math.min(look * 4, FURTHEST_LOOK);
-      loaded = await settings.call((store) => store.loadPending(look));
-    }
-    return { own: loaded.filter(isOwn).slice(0, limit), foreign };
+    // Queues may live on different servers. One that is away must not use up the turn of the others.
+    const blocked = outcomes.reduce((sum, outcome) => sum + outcome.blocked, 0);
+    if (blocked === 0 || entries.length < limit) return details;
+    const unserved = queues.filter((queue) => entriesOf(queue).length === 0);
+    return [...details, ...(await this.replayOwn(unserved, blocked, oldest))];
   }
 
   /** Stops at an outage, or before the claim could run out, and gives back what it has not tried. */
-  private async replayInOrder(queue: BareQueue, entries: OutboxEntry[], stopAt: number): Promise<FlushDetail[]> {
+  private async replayInOrder(queue: BareQueue, entries: OutboxEntry[], stopAt: number): Promise<Outcome> {
     const details: FlushDetail[] = [];
     let outage: string | undefined;
     for (const entry of entries) {
       try {
         await this.add(queue, entry);
-        details.push(await this.requeued(entry));
+        await this.stragglers.noteRequeued(entry);
+        details.push(detail(entry, "requeued"));
       } catch (error) {
         outage = isOutage(error) ? describe(error) : undefined;
         details.push(await this.failed(entry, describe(error), outage === undefined));
@@ -74,29 +62,13 @@ export class Replay {
     if (untried[0]) {
       await this.settings.write(untried[0], outage ?? "", (store) => store.release?.(untried.map((entry) => entry.id)));
     }
-    return outage === undefined ? details : [...details, ...untried.map((entry) => detail(entry, "failed", outage))];
+    if (outage === undefined) return { details, blocked: 0 };
+    return { details: [...details, ...untried.map((entry) => detail(entry, "failed", outage))], blocked: untried.length + 1 };
   }
 
   private async add(queue: BareQueue, entry: OutboxEntry): Promise<void> {
-    const { addTimeoutMs } = this.settings;
-    const late = (): Error => new AddTimeoutError(queue.name, addTimeoutMs);
-    const straggler = this.stragglers.get(entry.id);
-    if (straggler && !straggler.arrived) {
-      // Replies come in order, so after a round trip we know whether the first try arrived.
-      await within(addTimeoutMs, queue.ping(), late);
-      await new Promise(setImmediate);
-    }
-    if (!straggler?.arrived) {
-      await within(addTimeoutMs, queue.add(entry.jobName, entry.data, toReplayed(entry, Date.now())), late);
-    }
-  }
-
-  /** The job is in Redis, even if the store then fails to note it. */
-  private async requeued(entry: OutboxEntry): Promise<FlushDetail> {
-    const { id, queueName, jobName, attempts, createdAt } = entry;
-    await this.settings.write(entry, entry.lastError ?? "", (store) => store.markProcessed(id));
-    this.settings.fire("onJobRequeued", { id, queueName, jobName, attempts, ageMs: Date.now() - new Date(createdAt).getTime() });
-    return detail(entry, "requeued");
+    if (await this.stragglers.hasArrived(entry, queue)) return;
+    await callQueue(this.settings.addTimeoutMs, queue, () => queue.add(entry.jobName, entry.data, toReplayed(entry, Date.now())));
   }
 
   private async failed(entry: OutboxEntry, error: string, counts: boolean): Promise<FlushDetail> {

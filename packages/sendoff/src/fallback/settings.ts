@@ -1,20 +1,17 @@
 import { randomUUID } from "node:crypto";
 
-import { within } from "./deadline.js";
+import { LONGEST_WAIT_MS, within } from "./deadline.js";
 import { describe } from "./errors.js";
 import type { OutboxHooks, OutboxOptions, OutboxStore } from "./types.js";
 
 type EventOf<Hook extends keyof OutboxHooks> = Parameters<NonNullable<OutboxHooks[Hook]>>[0];
-
-/** The largest wait that `setTimeout` honours. */
-const MOST = 2 ** 31 - 1;
 
 export function positive(name: string, value: number | undefined, fallback: number): number {
   if (value === undefined) return fallback;
   if (typeof value !== "number" || !(value >= 1)) {
     throw new RangeError(`sendoff: ${name} is ${String(value)}; give a number of 1 or more`);
   }
-  return Math.min(Math.floor(value), MOST);
+  return Math.min(Math.floor(value), LONGEST_WAIT_MS);
 }
 
 /** The user's options, checked, and guarded so that their failures cannot hide an error or lose a job. */
@@ -23,17 +20,20 @@ export class Settings {
   readonly maxAttempts: number;
   readonly addTimeoutMs: number;
   readonly storeTimeoutMs: number;
+  /** How long a claim lasts: twice what loading and then replaying one entry can take. */
+  readonly leaseMs: number;
 
   constructor(private readonly options: OutboxOptions) {
     for (const name of ["save", "loadPending", "markProcessed", "markFailed"] as const) {
       if (typeof options?.store?.[name] !== "function") {
-        throw new TypeError(`sendoff: store.${name} is not a function; pass { store }, such as one from sendoff/stores`);
+        throw new TypeError(`sendoff: store.${name} is not a function; pass { store } with all four functions`);
       }
     }
     this.store = options.store;
     this.maxAttempts = positive("maxAttempts", options.maxAttempts, 10);
     this.addTimeoutMs = positive("addTimeoutMs", options.addTimeoutMs, 5000);
     this.storeTimeoutMs = positive("storeTimeoutMs", options.storeTimeoutMs, 10_000);
+    this.leaseMs = Math.min(4 * (this.addTimeoutMs + this.storeTimeoutMs), LONGEST_WAIT_MS);
   }
 
   async call<T>(use: (store: OutboxStore) => Promise<T> | T): Promise<T> {
