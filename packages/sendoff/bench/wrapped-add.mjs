@@ -26,9 +26,13 @@ const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 
  * @param {import("sendoff").MinimalQueue} queue
  */
 async function timeBlock(queue) {
-  const start = performance.now();
-  for (let n = 0; n < block; n++) await queue.add("job", data);
-  return ((performance.now() - start) * 1000) / block;
+  const times = [];
+  for (let n = 0; n < block; n++) {
+    const start = performance.now();
+    await queue.add("job", data);
+    times.push((performance.now() - start) * 1000);
+  }
+  return times;
 }
 
 /**
@@ -42,8 +46,8 @@ async function measure(bare) {
     // Each side takes each place in turn.
     for (let place = 0; place < sides.length; place++) {
       const side = sides[(round + place) % sides.length];
-      const time = await timeBlock(side.queue);
-      if (round >= WARM_UP_ROUNDS) side.times.push(time);
+      const times = await timeBlock(side.queue);
+      if (round >= WARM_UP_ROUNDS) side.times.push(...times);
     }
   }
   return sides.map((side) => median(side.times));
@@ -51,7 +55,7 @@ async function measure(bare) {
 
 const redis = await startRedis();
 try {
-  console.log(`Medians of ${rounds} blocks of ${block} adds, with ${JSON.stringify(data).length} bytes of data. The target is a ratio of 1.05 or less.`);
+  console.log(`The median add of ${rounds} blocks of ${block}, with ${JSON.stringify(data).length} bytes of data. The target is a ratio of 1.05 or less.`);
   for (const [version, Queue] of Object.entries({ 5: Queue5, 6: Queue6 })) {
     const queue = new Queue(`bench-${version}`, { connection: { host: "127.0.0.1", port: redis.port } });
     const [bare, wrapped, control] = await measure(queue).finally(() => queue.close());
