@@ -1,0 +1,25 @@
+import { claimingTransaction, transactionId } from "./claim.js";
+import { type Database, type TransactionOf, transact } from "./database.js";
+
+export interface Inbox<Db extends Database> {
+  database: Db;
+  /** Names the handler. Each consumer gets its own claim on a message. */
+  consumer: string;
+}
+
+export type Outcome<Result> = { duplicate: false; result: Result } | { duplicate: true; result?: undefined };
+
+/** Claims the message and runs `work` in one transaction. If `work` throws, both roll back. */
+export function runOnce<Db extends Database, Result>(
+  { database, consumer, messageId }: Inbox<Db> & { messageId: string },
+  work: (tx: TransactionOf<Db>) => Result | PromiseLike<Result>,
+): Promise<Outcome<Result>> {
+  return transact<Outcome<Result>>(database, async (tx) => {
+    const id = await claimingTransaction(tx, consumer, messageId);
+    if (id === undefined) return { duplicate: true };
+    const result = await work(tx as TransactionOf<Db>);
+    // If `work` caught an SQL error or rolled back, COMMIT would save nothing, and most libraries would report success.
+    if ((await transactionId(tx)) !== id) throw new Error("sendoff: the work ended its own transaction. Throw instead");
+    return { duplicate: false, result };
+  });
+}

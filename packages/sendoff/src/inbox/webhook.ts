@@ -1,0 +1,59 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { badArgument } from "../send/errors.js";
+import type { Database, TransactionOf } from "./database.js";
+import { readBody } from "./request-body.js";
+import { type Inbox, runOnce } from "./run-once.js";
+
+export interface WebhookOptions<Db extends Database, Event> extends Inbox<Db> {
+  /** Checks the signature and gives the event, whose `id` is claimed. Throw to refuse the request. */
+  verify: (body: Buffer, request: IncomingMessage) => Event | Promise<Event>;
+  /** Default 1 MiB. */
+  maxBodyBytes?: number;
+  /** Gets the cause of each 400 and 500, which the response never shows. Default `console.error`. */
+  onError?: (error: unknown, request: IncomingMessage) => void;
+}
+
+/** A listener for `node:http` or Express. It answers 200 only once the work has committed, now or earlier. */
+export function inboxWebhook<Db extends Database, Event extends { id: string }>(
+  options: WebhookOptions<Db, Event>,
+  work: (tx: TransactionOf<Db>, event: Event) => unknown,
+): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
+  const { database, consumer, verify, maxBodyBytes = 1024 * 1024 } = options;
+  if (typeof verify !== "function") throw badArgument("verify must be a function that checks the signature");
+  if (!Number.isSafeInteger(maxBodyBytes) || maxBodyBytes < 1) {
+    throw badArgument("maxBodyBytes must be a whole number of bytes, from 1");
+  }
+
+  async function report(error: unknown, request: IncomingMessage): Promise<void> {
+    try {
+      await (options.onError ? options.onError(error, request) : console.error(error));
+    } catch (failure) {
+      // `node:http` does not await a listener, so a rejection would end the process.
+      console.error(error, failure);
+    }
+  }
+
+  async function statusOf(request: IncomingMessage): Promise<number> {
+    let failure = 500;
+    try {
+      const body = await readBody(request, maxBodyBytes);
+      if (!body) return 413;
+      failure = 400;
+      const event = await verify(body, request);
+      failure = 500;
+      if (typeof event?.id !== "string") throw badArgument("verify must return an event whose id is a string");
+      await runOnce({ database, consumer, messageId: event.id }, (tx) => work(tx, event));
+      return 200;
+    } catch (error) {
+      void report(error, request);
+      return failure;
+    }
+  }
+
+  return async (request, response) => {
+    const status = await statusOf(request);
+    // A framework's time-out may have answered already.
+    if (response.headersSent) return;
+    response.writeHead(status, status === 413 ? { connection: "close" } : {}).end();
+  };
+}

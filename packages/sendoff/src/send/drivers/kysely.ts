@@ -1,0 +1,21 @@
+import { type Driver, type Work, hasMethods } from "./driver.js";
+
+interface Database {
+  isTransaction: boolean;
+  executeQuery(compiled: object): Promise<{ rows: object[] }>;
+  transaction(): { execute<Result>(work: Work<Result>): Promise<Result> };
+}
+
+export const kysely: Driver<Database> = {
+  recognises: (value) => hasMethods(value, "executeQuery", "selectFrom"),
+  queryOf(trx) {
+    if (!trx.isTransaction) return undefined;
+    return async (sql, parameter) => {
+      // The shape of Kysely's `CompiledQuery.raw`.
+      const query = { kind: "RawNode", sqlFragments: [sql], parameters: [] };
+      return (await trx.executeQuery({ sql, parameters: [parameter], query, queryId: { queryId: "sendoff" } })).rows;
+    };
+  },
+  transact: (db, work) => (db.isTransaction ? undefined : db.transaction().execute(work)),
+  wants: { transaction: "the trx of db.transaction().execute(async (trx) => ...)", database: "the Kysely instance" },
+};

@@ -1,0 +1,50 @@
+import { type Driver, type Work, hasMethods } from "./driver.js";
+
+interface Client {
+  query(sql: string, parameters?: string[]): Promise<{ rows: object[] }>;
+  /** Older versions of pg do not have it. */
+  getTransactionStatus?(): string | null;
+}
+
+interface Pool {
+  totalCount: number;
+  connect(): Promise<Client & NodeJS.EventEmitter & { release(destroy: boolean): void }>;
+}
+
+export const pg: Driver<Client | Pool> = {
+  recognises: (value) =>
+    hasMethods(value, "query", "connect") && ("totalCount" in value || "connectionParameters" in value),
+  queryOf(client) {
+    if ("totalCount" in client) return undefined;
+    const status = client.getTransactionStatus?.();
+    if (status === "I" || status === null) return undefined;
+    return async (sql, parameter) => (await client.query(sql, [parameter])).rows;
+  },
+  transact: (pool, work) => ("totalCount" in pool ? transact(pool, work) : undefined),
+  wants: {
+    transaction: 'a pg client from pool.connect(), after await client.query("begin")',
+    database: "a pg Pool",
+  },
+};
+
+async function transact<Result>(pool: Pool, work: Work<Result>): Promise<Result> {
+  const client = await pool.connect();
+  let broken = false;
+  // The pool does not listen to a client that it has lent, so a lost connection would end the process.
+  const onError = (): void => {
+    broken = true;
+  };
+  client.on("error", onError);
+  try {
+    await client.query("begin");
+    const result = await work(client);
+    await client.query("commit");
+    return result;
+  } catch (error) {
+    await client.query("rollback").catch(onError);
+    throw error;
+  } finally {
+    client.release(broken);
+    client.off("error", onError);
+  }
+}

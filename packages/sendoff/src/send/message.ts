@@ -1,0 +1,43 @@
+import { badArgument } from "./errors.js";
+import { jsonbText, payloadText } from "./json.js";
+import { checkedText } from "./text.js";
+import type { Message, Publication } from "./types.js";
+
+/** The arguments of `sendoff.send`, each as text. The SQL function checks names, limits and options. */
+export type Row = Partial<Record<keyof Message, string>>;
+
+const FIELDS = ["topic", "payload", "key", "options", "headers"];
+
+export function messageRow(name: string, message: Message): Row {
+  checkFields(name, message, ["queue", ...FIELDS]);
+  return { queue: checkedText(`${name}.queue`, message.queue), ...rowOf(name, message) };
+}
+
+export function publicationRow(name: string, message: Publication): Row {
+  checkFields(name, message, FIELDS);
+  return rowOf(name, message);
+}
+
+function rowOf(name: string, { topic, payload, key, options, headers }: Publication): Row {
+  return {
+    topic: checkedText(`${name}.topic`, topic),
+    // Text inside the parameter's JSON, so that PostgreSQL does not normalise it on the way.
+    payload: payloadText(`${name}.payload`, payload),
+    key: key == null ? undefined : checkedText(`${name}.key`, key),
+    options: options == null ? undefined : jsonbText(`${name}.options`, options),
+    headers: headers == null ? undefined : jsonbText(`${name}.headers`, headers),
+  };
+}
+
+/** A `delay` put beside the payload would otherwise be ignored, and the job would run early. */
+function checkFields(name: string, message: unknown, fields: string[]): void {
+  const shape = `{ ${fields.join(", ")} }`;
+  if (typeof message !== "object" || message === null || Array.isArray(message)) {
+    throw badArgument(`${name} must be an object: ${shape}`);
+  }
+  const unknown = Object.keys(message).find((field) => !fields.includes(field));
+  if (unknown !== undefined) {
+    const field = JSON.stringify(unknown.slice(0, 60));
+    throw badArgument(`${name} has the unknown field ${field}. Its fields are ${shape}; job options go in options`);
+  }
+}

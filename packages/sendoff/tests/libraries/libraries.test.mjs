@@ -1,0 +1,40 @@
+// One suite, against each real library, with one database, one Redis and one relay.
+import { after, before, beforeEach, describe } from "node:test";
+import Redis from "ioredis";
+import pg from "pg";
+import { startPostgres, startRedis, startRelay } from "../support/servers.mjs";
+import { claiming } from "./claiming.mjs";
+import { libraries } from "./libraries.mjs";
+import { sending } from "./sending.mjs";
+
+describe("libraries", () => {
+  const scene = {};
+  let postgres, redis, relay;
+  let tests = 0;
+
+  before(async () => {
+    [postgres, redis] = await Promise.all([startPostgres(), startRedis()]);
+    relay = startRelay(postgres, redis);
+    scene.redis = new Redis(redis.url);
+    scene.pool = new pg.Pool({ connectionString: postgres.url });
+    scene.rows = async (sql, ...parameters) => (await scene.pool.query(sql, parameters)).rows;
+    await scene.rows("create table effects (name text)");
+  });
+
+  after(async () => {
+    scene.redis.disconnect();
+    await Promise.all([scene.pool.end(), relay.stop()]);
+    await Promise.all([postgres.stop(), redis.stop()]);
+  });
+
+  for (const [name, open] of Object.entries(libraries)) {
+    describe(name, () => {
+      before(async () => (scene.library = await open(postgres.url)));
+      after(() => scene.library.close());
+      // Each test's own queue and consumer.
+      beforeEach(() => (scene.name = `test-${++tests}`));
+      sending(scene);
+      claiming(scene);
+    });
+  }
+});

@@ -1,0 +1,92 @@
+import assert from "node:assert/strict";
+import { after, afterEach, before, beforeEach, describe, it } from "node:test";
+import pg from "pg";
+import { SendoffError, claim, createSender, publish, rawJson, send, sendMany } from "sendoff";
+import { startPostgres } from "../support/servers.mjs";
+
+const message = (payload, rest) => ({ queue: "q", topic: "t", payload, ...rest });
+const cycle = { list: [{}] };
+cycle.list[0].back = cycle;
+
+const REFUSED = {
+  "a BigInt": [message({ a: { ok: 1 }, b: [0, { n: 1n }] }), "message.payload.b[1].n is a BigInt"],
+  "a cycle": [message(cycle), "message.payload.list[0].back is circular"],
+  "no payload": [message(undefined), "message.payload is undefined"],
+  "undefined in an array": [message([1, undefined]), "message.payload[1] is undefined"],
+  NaN: [message({ "a\nb": NaN }), 'message.payload["a\\nb"] is NaN'],
+  "a function": [message(() => 1), "message.payload is a function"],
+  "a Promise": [message({ user: Promise.resolve() }), "message.payload.user is a Promise"],
+  "a Set": [message(new Set([1])), "message.payload is a Map or Set"],
+  "raw JSON inside a payload": [message([rawJson("1")]), "message.payload[0] is rawJson()"],
+  "a delay of NaN": [message(1, { options: { delay: NaN } }), "message.options.delay is NaN"],
+  "an option outside options": [message(1, { delay: 5 }), 'unknown field "delay"'],
+  "a number as the key": [message(1, { key: 7 }), "message.key must be a string, not number"],
+  "NUL in the topic": [message(1, { topic: "a\0" }), "message.topic holds a NUL"],
+  "a lone surrogate in a header": [message(1, { headers: { a: "\ud800" } }), "message.headers.a holds a NUL or a lone"],
+  "a queue's name as the message": ["emails", "message must be an object"],
+};
+
+describe("arguments", () => {
+  let postgres, tx;
+  const stored = async () => (await tx.query("select payload::text from sendoff.messages")).rows.map((r) => r.payload);
+
+  before(async () => {
+    postgres = await startPostgres();
+    tx = new pg.Client(postgres.url);
+    await tx.connect();
+  });
+  after(async () => {
+    await tx.end();
+    await postgres.stop();
+  });
+  beforeEach(() => tx.query("begin"));
+  afterEach(() => tx.query("rollback"));
+
+  for (const [name, [bad, text]] of Object.entries(REFUSED)) {
+    it(`refuses ${name} before any SQL`, async (t) => {
+      const query = t.mock.method(tx, "query");
+      const error = await send(tx, bad).catch((thrown) => thrown);
+      assert.ok(error instanceof SendoffError && error.message.includes(text), error.message);
+      assert.equal(query.mock.callCount(), 0);
+    });
+  }
+
+  it("refuses other misplaced arguments", async () => {
+    await assert.rejects(sendMany(tx, message(1)), /must be an array/);
+    await assert.rejects(sendMany(tx, new Array(1)), /messages\[0\] must be an object/);
+    await assert.rejects(publish(tx, message(1)), /unknown field "queue"/);
+    await assert.rejects(claim(tx, "c", undefined), /messageId must be a string/);
+    for (const other of [undefined, null, "tx", {}, Promise.resolve(tx), { query() {} }]) {
+      await assert.rejects(send(other, message(1)), /must be a transaction of pg, /);
+    }
+  });
+
+  it("refuses raw text that is not JSON, without quoting it", () => {
+    assert.throws(() => rawJson("hunter2"), (error) => /not valid JSON/.test(error) && !/hunter2/.test(error));
+    assert.throws(() => rawJson(1), /takes a string/);
+  });
+
+  it("writes dates, optional properties and repeated objects as JSON.stringify does", async () => {
+    const shared = { n: 1 };
+    const payload = { at: new Date(0), note: undefined, a: shared, b: [shared, shared] };
+    await createSender().send(tx, message(payload, { key: undefined, options: { delay: undefined } }));
+    assert.deepEqual(await stored(), [JSON.stringify(payload)]);
+  });
+
+  it("escapes a lone surrogate in raw JSON", async () => {
+    await send(tx, message(rawJson('"😀\ud800"')));
+    assert.deepEqual(await stored(), ['"😀\\ud800"']);
+  });
+
+  it("gives an id above 2^53 exactly", async () => {
+    await tx.query("alter sequence sendoff.messages_id_seq restart 9007199254740993");
+    assert.deepEqual(await send(tx, message(1)), { id: "9007199254740993" });
+  });
+
+  it("sends many in one round trip, and none in none", async (t) => {
+    const query = t.mock.method(tx, "query");
+    assert.deepEqual(await sendMany(tx, []), []);
+    assert.equal((await sendMany(tx, [message(1), message(2), message(3)])).length, 3);
+    assert.equal(query.mock.callCount(), 1);
+  });
+});

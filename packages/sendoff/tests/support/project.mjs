@@ -1,0 +1,58 @@
+// Throwaway applications, for the tools that need a folder of their own.
+import { execFile } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { root } from "./servers.mjs";
+
+export const tool = (name) => join(root, "node_modules", ".bin", name);
+
+/** A folder outside the checkout, which is removed when the process ends. */
+export function emptyProject(files) {
+  const folder = mkdtempSync(join(tmpdir(), "sendoff-project-"));
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+  return folder;
+}
+
+/** The same, with the workspace's packages in reach. */
+export function project(files) {
+  const folder = emptyProject(files);
+  symlinkSync(join(root, "node_modules"), join(folder, "node_modules"));
+  return folder;
+}
+
+/** Gives the program's output, and shows it on failure: `tsc` reports there. */
+export async function run(cwd, program, args, env = {}) {
+  try {
+    return (await promisify(execFile)(program, args, { cwd, env: { ...process.env, ...env } })).stdout;
+  } catch (error) {
+    throw new Error(`${error.message}\n${error.stdout}`, { cause: error });
+  }
+}
+
+const PRISMA_SCHEMA = `
+generator client {
+  provider = "prisma-client-js"
+  output   = "./prisma-client"
+}
+datasource db {
+  provider = "postgresql"
+}
+model Order {
+  id Int @id
+}
+`;
+
+/** A project with a generated client in `prisma-client`. */
+export async function prismaProject(files = {}) {
+  const folder = project({ ...files, "schema.prisma": PRISMA_SCHEMA });
+  // Generating does not need the schema engine, but Prisma would download it and check for updates.
+  const offline = { PRISMA_SCHEMA_ENGINE_BINARY: process.execPath, CHECKPOINT_DISABLE: "1" };
+  await run(folder, tool("prisma"), ["generate", "--no-hints"], offline);
+  return folder;
+}
