@@ -15,15 +15,22 @@
 //! # }
 //! ```
 //!
-//! The features `tokio-postgres` (a default) and `sqlx` choose the driver.
+//! The features `tokio-postgres` (a default) and `sqlx` choose the driver. The module `inbox` makes a
+//! handler's work happen once.
 
+mod error;
+#[cfg(any(feature = "tokio-postgres", feature = "sqlx"))]
+pub mod inbox;
 mod message;
 mod options;
 #[cfg(any(feature = "tokio-postgres", feature = "sqlx"))]
 mod outbox;
 pub mod schema;
 
-pub use message::{Message, MessageId, PayloadError};
+pub use error::Error;
+#[cfg(any(feature = "tokio-postgres", feature = "sqlx"))]
+pub use inbox::Inbox;
+pub use message::{Message, MessageId, PayloadError, Subscribers};
 pub use options::{Backoff, Deduplication, InvalidOptions, JobOptions, Removal, Telemetry};
 #[cfg(any(feature = "tokio-postgres", feature = "sqlx"))]
-pub use outbox::{Outbox, SendError};
+pub use outbox::Outbox;

@@ -20,11 +20,15 @@ impl fmt::Display for MessageId {
 #[error("the payload is not valid as JSON: {0}")]
 pub struct PayloadError(#[from] serde_json::Error);
 
+/// In place of a message's queue: every queue that subscribes to its topic.
+#[derive(Debug, Clone, Copy)]
+pub struct Subscribers;
+
 /// What to send. For BullMQ, the queue and the topic are the queue's name and the job's name.
 #[derive(Clone)]
 #[cfg_attr(not(any(feature = "tokio-postgres", feature = "sqlx")), allow(dead_code))]
-pub struct Message {
-    pub(crate) queue: String,
+pub struct Message<To = String> {
+    pub(crate) to: To,
     pub(crate) topic: String,
     pub(crate) payload: String,
     pub(crate) key: Option<String>,
@@ -48,13 +52,36 @@ impl Message {
         topic: impl Into<String>,
         json: impl Into<String>,
     ) -> Result<Self, PayloadError> {
-        let json = json.into();
-        serde_json::from_str::<IgnoredAny>(&json)?;
-        Ok(Self::of(queue.into(), topic.into(), json))
+        Ok(Self::of(queue.into(), topic.into(), checked(json.into())?))
+    }
+}
+
+impl Message<Subscribers> {
+    /// [`Message::new`] without a queue, for `publish`.
+    pub fn for_subscribers(
+        topic: impl Into<String>,
+        payload: &(impl Serialize + ?Sized),
+    ) -> Result<Self, PayloadError> {
+        Ok(Self::of(Subscribers, topic.into(), serde_json::to_string(payload)?))
     }
 
-    fn of(queue: String, topic: String, payload: String) -> Self {
-        Self { queue, topic, payload, key: None, options: None, headers: BTreeMap::new() }
+    /// [`Message::raw`] without a queue, for `publish`.
+    pub fn raw_for_subscribers(
+        topic: impl Into<String>,
+        json: impl Into<String>,
+    ) -> Result<Self, PayloadError> {
+        Ok(Self::of(Subscribers, topic.into(), checked(json.into())?))
+    }
+}
+
+fn checked(json: String) -> Result<String, PayloadError> {
+    serde_json::from_str::<IgnoredAny>(&json)?;
+    Ok(json)
+}
+
+impl<To> Message<To> {
+    pub(crate) fn of(to: To, topic: String, payload: String) -> Self {
+        Self { to, topic, payload, key: None, options: None, headers: BTreeMap::new() }
     }
 
     /// What the message is about, such as an order's id.
@@ -78,11 +105,11 @@ impl Message {
 }
 
 /// Leaves out the payload and the headers' values, which can hold secrets.
-impl fmt::Debug for Message {
+impl<To: fmt::Debug> fmt::Debug for Message<To> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter
             .debug_struct("Message")
-            .field("queue", &self.queue)
+            .field("to", &self.to)
             .field("topic", &self.topic)
             .field("key", &self.key)
             .field("options", &self.options)

@@ -36,7 +36,8 @@ begin
         grant usage on schema sendoff to %1$s;
         grant select on sendoff.migrations, sendoff.settings to %1$s;
         grant select on sendoff.subscriptions to %1$s;
-        grant select, delete on sendoff.inbox to %1$s;
+        -- Locking a row takes the right to update one of its columns.
+        grant select, delete, update (claimed_at) on sendoff.inbox to %1$s;
         grant update (source_id) on sendoff.settings to %1$s;
         grant select, insert, update, delete
             on sendoff.messages, sendoff.relays, sendoff.queues, sendoff.unfinished, sendoff.recoveries to %1$s;

@@ -8,6 +8,7 @@ create table sendoff.inbox (
 create index inbox_claimed on sendoff.inbox (claimed_at);
 
 -- True once. A concurrent copy waits here until the first commits, and gets the claim if that one rolls back.
+-- Above READ COMMITTED, a copy whose snapshot is older than that commit gets a serialization failure.
 create function sendoff.claim(consumer text, message_id text) returns boolean
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 begin

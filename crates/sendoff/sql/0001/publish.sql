@@ -13,8 +13,12 @@ create table sendoff.subscriptions (
 create function sendoff.subscribe(queue text, pattern text) returns boolean
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
-    problem sendoff.problem := coalesce(sendoff.queue_problem(queue), sendoff.topic_problem(pattern));
+    problem sendoff.problem := sendoff.queue_problem(queue);
 begin
+    if problem.message is null and coalesce(octet_length(pattern), 0) not between 1 and 255 then
+        problem := (format('pattern is %s', coalesce(octet_length(pattern) || ' bytes', 'null')),
+                    'Use a topic of 1 to 255 bytes, in which "*" stands for any text.'::text);
+    end if;
     if problem.message is not null then
         raise invalid_parameter_value using message = 'sendoff.subscribe: ' || problem.message, hint = problem.hint;
     end if;
@@ -27,7 +31,8 @@ $$;
 create function sendoff.unsubscribe(queue text, pattern text) returns boolean
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 begin
-    delete from sendoff.subscriptions as s where s.queue = unsubscribe.queue and s.pattern = unsubscribe.pattern;
+    delete from sendoff.subscriptions as s
+    where s.queue = unsubscribe.queue collate "C" and s.pattern = unsubscribe.pattern collate "C";
     return found;
 end
 $$;
@@ -43,7 +48,10 @@ declare
     problem    sendoff.problem;
 begin
     for subscriber in
-        select distinct s.queue from sendoff.subscriptions as s where topic collate "C" like s.likeness order by 1
+        select distinct s.queue from sendoff.subscriptions as s
+        -- An overlong topic is refused below, without being matched against every pattern first.
+        where octet_length(topic) <= 255 and topic collate "C" like s.likeness
+        order by 1
     loop
         perform sendoff.send(subscriber, topic, payload, key, options, headers);
         copies := copies + 1;

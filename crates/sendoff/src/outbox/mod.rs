@@ -1,11 +1,11 @@
 //! Sending inside a driver's transaction.
 
 #[cfg(feature = "sqlx")]
-mod sqlx;
+pub(crate) mod sqlx;
 #[cfg(feature = "tokio-postgres")]
-mod tokio_postgres;
+pub(crate) mod tokio_postgres;
 
-use crate::{InvalidOptions, Message, MessageId};
+use crate::{Error, Message, MessageId, Subscribers};
 
 /// A transaction that messages can be sent in.
 ///
@@ -31,57 +31,24 @@ pub trait Outbox: Send {
     fn send_all(
         &mut self,
         messages: &[Message],
-    ) -> impl Future<Output = Result<Vec<MessageId>, SendError<Self::DriverError>>> + Send;
+    ) -> impl Future<Output = Result<Vec<MessageId>, Error<Self::DriverError>>> + Send;
 
     /// Sends a message, which is delivered if this transaction commits.
     fn send(
         &mut self,
         message: &Message,
-    ) -> impl Future<Output = Result<MessageId, SendError<Self::DriverError>>> + Send;
-}
+    ) -> impl Future<Output = Result<MessageId, Error<Self::DriverError>>> + Send;
 
-/// Why nothing was sent. After any variant but `Options`, PostgreSQL has aborted the transaction.
-#[derive(Debug, thiserror::Error)]
-pub enum SendError<E> {
-    /// Found before PostgreSQL was called. `index` counts from 0.
-    #[error("message {index}: {problem}. {}", problem.hint)]
-    Options { index: usize, problem: InvalidOptions },
-    /// `sendoff.send` refused an argument.
-    #[error("{message}. {hint}")]
-    Refused { message: String, hint: String },
-    #[error("this database has no Sendoff schema; run `sendoff migrate`")]
-    NotMigrated(#[source] E),
-    #[error(
-        "this role may not send; have the schema's owner run: select sendoff.grant_sender('<role>')"
-    )]
-    NotGranted(#[source] E),
-    #[error(transparent)]
-    Driver(E),
-}
-
-/// What the server said, whichever driver heard it.
-struct ServerError {
-    code: String,
-    message: String,
-    hint: Option<String>,
-}
-
-impl<E> SendError<E> {
-    fn classify(server: Option<ServerError>, error: E) -> Self {
-        let Some(ServerError { code, message, hint }) = server else {
-            return Self::Driver(error);
-        };
-        match (code.as_str(), hint) {
-            ("22023", Some(hint)) => Self::Refused { message, hint },
-            // No such schema; no such function.
-            ("3F000" | "42883", _) => Self::NotMigrated(error),
-            ("42501", _) => Self::NotGranted(error),
-            _ => Self::Driver(error),
-        }
-    }
+    /// Sends a copy to each queue that subscribes to the topic, and returns how many did.
+    fn publish(
+        &mut self,
+        message: &Message<Subscribers>,
+    ) -> impl Future<Output = Result<u32, Error<Self::DriverError>>> + Send;
 }
 
 const SEND: &str = "select sendoff.send($1, $2, $3, $4, $5::jsonb, $6::jsonb)";
+
+const PUBLISH: &str = "select sendoff.publish($1, $2, $3, $4::jsonb, $5::jsonb)";
 
 /// PostgreSQL calls a volatile function in the select list after sorting, so ids follow `place`.
 const SEND_ALL: &str = "\
@@ -91,15 +58,18 @@ const SEND_ALL: &str = "\
     order by place";
 
 /// The arguments of `sendoff.send`, as text.
-type Arguments = [Option<String>; 6];
+fn arguments<E>(index: usize, message: &Message) -> Result<[Option<String>; 6], Error<E>> {
+    let [topic, payload, key, options, headers] = content(index, message)?;
+    Ok([Some(message.to.clone()), topic, payload, key, options, headers])
+}
 
-fn arguments<E>(index: usize, message: &Message) -> Result<Arguments, SendError<E>> {
-    let Message { queue, topic, payload, key, options, headers } = message;
+/// The arguments of `sendoff.publish`: all but the queue.
+fn content<To, E>(index: usize, message: &Message<To>) -> Result<[Option<String>; 5], Error<E>> {
+    let Message { to: _, topic, payload, key, options, headers } = message;
     if let Some(options) = options {
-        options.validate().map_err(|problem| SendError::Options { index, problem })?;
+        options.validate().map_err(|problem| Error::Options { index, problem })?;
     }
     Ok([
-        Some(queue.clone()),
         Some(topic.clone()),
         Some(payload.clone()),
         key.clone(),
@@ -109,7 +79,7 @@ fn arguments<E>(index: usize, message: &Message) -> Result<Arguments, SendError<
 }
 
 /// One array for each argument.
-fn columns<E>(messages: &[Message]) -> Result<[Vec<Option<String>>; 6], SendError<E>> {
+fn columns<E>(messages: &[Message]) -> Result<[Vec<Option<String>>; 6], Error<E>> {
     let mut columns = std::array::from_fn(|_| Vec::with_capacity(messages.len()));
     for (index, message) in messages.iter().enumerate() {
         for (column, argument) in columns.iter_mut().zip(arguments(index, message)?) {

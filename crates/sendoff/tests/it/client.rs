@@ -1,4 +1,4 @@
-use sendoff::{Backoff, JobOptions, Message, Outbox, SendError};
+use sendoff::{Backoff, Error, JobOptions, Message, Outbox};
 use sendoff_testbed::Postgres;
 use serde_json::json;
 
@@ -64,7 +64,7 @@ async fn bad_options_or_json_leave_the_transaction_usable() {
         message("bad").options(JobOptions { job_id: Some("meta".into()), ..JobOptions::default() });
     let mut transaction = client.transaction().await.unwrap();
     let error = transaction.send_all(&[message("beside"), bad]).await.unwrap_err();
-    assert!(matches!(error, SendError::Options { index: 1, .. }), "{error}");
+    assert!(matches!(error, Error::Options { index: 1, .. }), "{error}");
     transaction.send(&message("good")).await.unwrap();
     transaction.commit().await.unwrap();
     assert_eq!(topics(&client).await, ["good"]);

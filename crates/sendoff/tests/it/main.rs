@@ -4,10 +4,12 @@
 mod client;
 mod database;
 mod grants;
+mod inbox;
 mod job_ids;
 mod limits;
 mod migration;
 mod options;
+mod publishing;
 mod sending;
 #[cfg(feature = "sqlx")]
 mod sqlx_client;

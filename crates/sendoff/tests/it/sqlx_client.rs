@@ -1,4 +1,4 @@
-use sendoff::{Message, Outbox, SendError};
+use sendoff::{Error, Message, Outbox};
 use sqlx::PgPool;
 
 use crate::client::{FULL_ROW, FULL_ROWS, full_message, message};
@@ -11,7 +11,7 @@ async fn messages_share_a_sqlx_transactions_fate() {
     let mut transaction = pool.begin().await.unwrap();
     transaction.send(&message("rolled back")).await.unwrap();
     let refusal = transaction.send(&message("")).await.unwrap_err();
-    assert!(matches!(refusal, SendError::Refused { .. }), "{refusal}");
+    assert!(matches!(refusal, Error::Refused { .. }), "{refusal}");
     transaction.rollback().await.unwrap();
 
     let mut messages = vec![full_message()];
