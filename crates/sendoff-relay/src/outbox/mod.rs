@@ -3,6 +3,7 @@
 mod answers;
 mod database;
 mod doorbell;
+mod inbox;
 mod leases;
 mod operator;
 mod queue;

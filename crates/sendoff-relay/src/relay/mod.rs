@@ -86,6 +86,7 @@ pub async fn run(config: Config, shutdown: CancellationToken) -> Result<(), Rela
             poller::poll(&source, &board, config.tuning.poll_interval),
             poller::follow_horizon(&source),
             expire(&source, &board, config.tuning.retention),
+            source.expire_claims(),
             reach.watch(&board, config.tuning.lease),
         )
     };

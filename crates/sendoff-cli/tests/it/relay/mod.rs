@@ -3,6 +3,7 @@
 mod atomic;
 mod enqueued_once;
 mod fences;
+mod inbox;
 mod interruption;
 mod leases;
 mod refused_writes;
