@@ -3,6 +3,7 @@
 
 mod bullmq;
 mod command_line;
+mod examples;
 mod existing_table;
 mod postgres_deployments;
 mod recovery;

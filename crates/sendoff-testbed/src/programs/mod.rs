@@ -4,6 +4,7 @@
 
 mod builds;
 mod program;
+mod psycopg;
 mod sources;
 pub(crate) mod store;
 
@@ -12,6 +13,7 @@ use std::path::Path;
 pub use builds::{PostgresBuild, RedisBuild, mongodb, moto, node, pgbouncer, postgres, redis};
 pub use program::Program;
 pub(crate) use program::output_of;
+pub use psycopg::psycopg;
 
 /// The checkout that this crate was built from.
 pub fn workspace_root() -> &'static Path {
