@@ -46,10 +46,10 @@ impl RedisFault {
     }
 
     pub(super) fn classify(error: &RedisError) -> Self {
-        let detail = error.detail().unwrap_or_default();
+        let (code, detail) = code_and_detail(error);
         // Where in the script it happened is of no use to an operator.
         let detail = detail.split(" script: ").next().unwrap_or(detail);
-        match error.code() {
+        match code {
             None => Self::unavailable(error.to_string()),
             Some("NOAUTH") => Self::unavailable("it wants a password; add one to the Redis URL"),
             // Not followed: until the move is over, each node has only a part of the queue.
@@ -62,4 +62,14 @@ impl RedisFault {
             Some(code) => Self::Refused { code: clean(code), detail: clean(detail) },
         }
     }
+}
+
+/// Redis 6.2 wraps the refusal of a script's command: `ERR Error running script (…): @user_script: 26: -OOM …`.
+pub(super) fn code_and_detail(error: &RedisError) -> (Option<&str>, &str) {
+    let detail = error.detail().unwrap_or_default();
+    let wrapped = detail.strip_prefix("Error running script").and_then(|rest| {
+        let (code, detail) = rest.split_once(": -")?.1.split_once(' ')?;
+        UNAVAILABLE.contains(&code).then_some((Some(code), detail.trim_end()))
+    });
+    wrapped.unwrap_or((error.code(), detail))
 }

@@ -10,6 +10,7 @@ use tokio::time::{Instant, timeout_at};
 use super::RedisFault;
 use super::connection::{Connection, Mode};
 use super::endpoint::{Access, Address};
+use super::fault::code_and_detail;
 use crate::message::clean;
 
 /// A thousand queues that retry make one connection attempt in this time.
@@ -64,7 +65,7 @@ impl Node {
             };
             let broken = error.code().is_none();
             // The address of a demoted primary may already lead to its successor.
-            if broken || matches!(error.code(), Some("READONLY" | "NOAUTH")) {
+            if broken || matches!(code_and_detail(&error).0, Some("READONLY" | "NOAUTH")) {
                 self.close(serial, deadline).await;
             }
             if !broken || std::mem::replace(&mut retried, true) {

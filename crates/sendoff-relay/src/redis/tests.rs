@@ -1,7 +1,7 @@
-//! Redis URLs.
+//! Redis URLs and error replies.
 
-use super::Endpoint;
 use super::endpoint::Topology;
+use super::{Endpoint, RedisFault};
 
 #[test]
 fn the_location_names_the_data_and_not_the_way_there() {
@@ -16,7 +16,10 @@ fn the_location_names_the_data_and_not_the_way_there() {
                 "'valkey://cache:6379?tls=true&ca_file=/a@b.pem&maxRetriesPerRequest=3'",
             ],
         ),
-        ("cache:6380/2", &["redis://cache:6380/2", "redis://cache:6380?db=2"]),
+        (
+            "cache:6380/2",
+            &["redis://cache:6380/2", "redis://cache:6380?db=2", "redis://cache:6380?database=2"],
+        ),
         ("[::1]:6379/0", &["redis://[::1]", "redis://[0:0::1]:6379"]),
         ("/run/redis.sock/1", &["redis+unix:///run/redis.sock?db=1"]),
         (
@@ -76,10 +79,46 @@ fn a_bad_url_gets_its_cause_and_never_its_password() {
         ("redis+sentinel://:hunter2@a,b", "name the primary"),
         ("redis+sentinel://a/jobs?sentinelPassword=hunter2", "`sentinel_password`"),
         ("redis+cluster://:hunter2@a/1", "only database 0"),
+        ("redis-sentinel://:hunter2@a/jobs", "redis+sentinel://"),
+        ("redis+cluster://:hunter2@a,redis://b", "redis+cluster://"),
+        ("redis+unix://run/redis.sock", "redis+unix:///"),
+        ("redis:///run/redis.sock", "redis+unix:///"),
+        ("redis+unix:///run/redis.sock?tls=true", "cannot use TLS"),
         ("redis://:hunter2@cache?ca_file=ca.pem", "rediss"),
     ] {
         let error = Endpoint::parse(url).expect_err(url);
         let text = format!("{error:?}");
         assert!(text.contains(cause) && !text.contains("hunter2"), "{url}: {text}");
     }
+}
+
+#[test]
+fn tls_is_on_if_any_part_of_the_url_asks_for_it() {
+    let uses_tls = |url: &str| Endpoint::parse(url).expect(url).access.tls.is_some();
+    for query in ["tls", "SSL=True", "family=0&ssl", "tls=false&ssl=true"] {
+        assert!(uses_tls(&format!("redis://cache?{query}")), "{query}");
+    }
+    for query in ["tls=", "tls=false", "ssl=0", "ssl=OFF", "ssl=disable"] {
+        assert!(!uses_tls(&format!("redis://cache?{query}")), "{query}");
+        assert!(uses_tls(&format!("rediss://cache?{query}")), "{query}");
+    }
+}
+
+#[test]
+fn an_outage_that_redis_6_reports_as_a_script_error_is_an_outage() {
+    let fault = |refusal: &str| {
+        let reply = format!(
+            "-ERR Error running script (call to f_1232aeb5): @user_script:26: @user_script: 26: {refusal} \r\n"
+        );
+        let reply = redis::parse_redis_value(reply.as_bytes()).expect("a reply");
+        RedisFault::classify(&reply.extract_error().expect_err("an error"))
+    };
+    for outage in [
+        "OOM command not allowed when used memory > 'maxmemory'.",
+        "READONLY You can't write against a read only replica.",
+    ] {
+        let fault = fault(&format!("-{outage}"));
+        assert!(matches!(&fault, RedisFault::Unavailable(why) if why == outage), "{fault:?}");
+    }
+    assert!(matches!(fault("Unknown Redis command"), RedisFault::Refused { .. }));
 }

@@ -13,6 +13,7 @@ const SERVER: &str = "write it as redis://[user:password@]host[:port][/database]
 const SENTINEL: &str =
     "write it as redis+sentinel://[user:password@]host:port,host:port/PRIMARY_NAME[/database]";
 const CLUSTER: &str = "write it as redis+cluster://[user:password@]host:port,host:port";
+const SOCKET: &str = "write it as redis+unix:///path/to/redis.sock";
 const PARAMETERS: [&str; 10] = [
     "ca_file",
     "cert_file",
@@ -25,10 +26,12 @@ const PARAMETERS: [&str; 10] = [
     "tls",
     "ssl",
 ];
+const NO: [&str; 6] = ["false", "0", "no", "off", "disable", "disabled"];
 
 pub(super) fn parse(url: &str) -> Result<Endpoint, BadUrl> {
-    let not_redis = || BadUrl::new("this is not a Redis URL", SERVER);
-    let (scheme, rest) = unquote(url).split_once("://").ok_or_else(not_redis)?;
+    let url = unquote(url);
+    let not_redis = || BadUrl::new("this is not a Redis URL", likely_form(url));
+    let (scheme, rest) = url.split_once("://").ok_or_else(not_redis)?;
     let scheme = scheme.to_ascii_lowercase();
     let (secure, kind) = match scheme.split_once('+').unwrap_or((&scheme, "")) {
         ("redis" | "valkey", kind) => (false, kind),
@@ -49,8 +52,8 @@ pub(super) fn parse(url: &str) -> Result<Endpoint, BadUrl> {
             let help = "start it with redis+sentinel:// or redis+cluster://";
             return Err(BadUrl::new("the Redis URL names several hosts", help));
         }
-        "" => (Topology::Server(address(hosts, 6379, SERVER)?), path),
-        "unix" if hosts.is_empty() && !secure => {
+        "" => (Topology::Server(address(hosts, 6379, likely_form(url))?), path),
+        "unix" if hosts.is_empty() => {
             (Topology::Server(Address::Socket(format!("/{}", decode(path)).into())), "")
         }
         "cluster" => (Topology::Cluster { seeds: addresses(hosts, 6379, CLUSTER)? }, path),
@@ -73,19 +76,40 @@ pub(super) fn parse(url: &str) -> Result<Endpoint, BadUrl> {
     };
     let login = login(either(user, "username"), either(password, "password"));
     let database = either(database, "db").map_or(Ok(0), |number| number.parse()).map_err(|_| {
-        BadUrl::new("the Redis URL's database is not a number", with_encoding_hint(SERVER))
+        BadUrl::new(
+            "the Redis URL's database is not a number",
+            with_encoding_hint(likely_form(url)),
+        )
     })?;
     if database != 0 && kind == "cluster" {
         return Err(BadUrl::new("a Redis Cluster has only database 0", CLUSTER));
     }
-    let says_yes = |value: String| !matches!(value.to_lowercase().as_str(), "false" | "0" | "no");
-    let secure = secure || take("tls").or(take("ssl")).is_some_and(says_yes);
+    let says_yes = |value: String| !NO.contains(&value.to_lowercase().as_str());
+    let secure = secure || [take("tls"), take("ssl")].into_iter().flatten().any(says_yes);
+    if secure && kind == "unix" {
+        return Err(BadUrl::new("a Unix socket cannot use TLS", SOCKET));
+    }
     let access = Access { login, database, tls: secure.then(Tls::default) };
     let mut endpoint = Endpoint { topology, access };
     for setting in Endpoint::TLS_FILES {
         take(setting).map_or(Ok(()), |path| endpoint.offer_tls_file(setting, path.into()))?;
     }
     Ok(endpoint)
+}
+
+/// The form that a faulty URL was meant to have.
+fn likely_form(url: &str) -> &'static str {
+    let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
+    let says = |word| scheme.to_ascii_lowercase().contains(word);
+    if says("sentinel") {
+        SENTINEL
+    } else if says("cluster") {
+        CLUSTER
+    } else if says("unix") || says("socket") || rest.starts_with('/') && rest.ends_with(".sock") {
+        SOCKET
+    } else {
+        SERVER
+    }
 }
 
 /// Some readers of `.env` files leave the quotes on.
@@ -121,8 +145,12 @@ fn parameters(query: &str) -> Result<BTreeMap<&'static str, String>, BadUrl> {
         let name = match name.as_str() {
             "user" => "username",
             "pass" => "password",
+            "database" => "db",
             name => name,
         };
+        // Passing over a bare `tls` would send the password in the clear.
+        let value =
+            if matches!(name, "tls" | "ssl") && !pair.contains('=') { "true" } else { value };
         let resembles = |known: &&str| strsim::normalized_damerau_levenshtein(name, known) > 0.7;
         if let Some(known) = PARAMETERS.into_iter().find(|known| *known == name) {
             if !value.is_empty() {
