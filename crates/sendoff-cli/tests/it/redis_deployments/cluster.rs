@@ -3,6 +3,7 @@
 use sendoff_testbed::{Cluster, eventually};
 
 use super::holds_in_order;
+use super::logins::documented_acl;
 use crate::stack::{BRISK, Stack};
 
 async fn start(tuning: &str) -> (Stack, Cluster) {
@@ -65,7 +66,13 @@ async fn a_slot_that_moves_in_mid_drain_loses_nothing_and_keeps_the_order() {
 #[tokio::test]
 async fn a_queue_follows_a_failover_of_the_only_node_in_the_url() {
     let (stack, cluster) = start(BRISK).await;
-    let _relay = stack.relay_with(&["--redis-url", &cluster.nodes[2].url()]);
+    // As a user with only the documented rights.
+    let acl = [documented_acl(), vec!["~{a}:*", "+cluster|slots"]].concat();
+    for node in &cluster.nodes {
+        node.ask::<()>(&acl).await.unwrap();
+    }
+    let url = format!("redis://sendoff:PASSWORD@127.0.0.1:{}", cluster.nodes[2].port());
+    let _relay = stack.relay_with(&["--redis-url", &url]);
     stack.send("q2", 1..=100, "{}").await;
     stack.drained().await;
     cluster.nodes[2].replicated_to(&cluster.nodes[3]).await.unwrap();

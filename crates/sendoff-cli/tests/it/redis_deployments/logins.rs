@@ -1,12 +1,12 @@
-//! Passwords, ACL users and database numbers.
+//! Passwords, ACL users, database numbers and sockets.
 
-use sendoff_testbed::{Process, eventually};
+use sendoff_testbed::{Postgres, Process, Redis, eventually};
 
 use super::{has_each_option, holds_in_order, send_with_each_option};
 use crate::stack::{BRISK, Stack};
 
 /// The words of the manual's `ACL SETUSER sendoff` command.
-fn documented_acl() -> Vec<&'static str> {
+pub fn documented_acl() -> Vec<&'static str> {
     let manual = include_str!("../../../../../docs/redis.md");
     let command = &manual[manual.find("ACL SETUSER sendoff on").unwrap()..];
     command.split("```").next().unwrap().split_whitespace().collect()
@@ -85,4 +85,16 @@ async fn a_url_that_does_not_fit_the_server_is_told_why() {
     says(format!("rediss://{address}"), "speak").await;
     stack.ask::<()>(&["CONFIG", "SET", "requirepass", "hunter2"]).await;
     says(format!("redis://{address}"), "it wants a password").await;
+}
+
+#[tokio::test]
+async fn a_unix_socket_works() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let socket = folder.path().join("redis.sock").display().to_string();
+    let redis = Redis::builder().args(["--unixsocket", &socket]);
+    let (postgres, redis) = tokio::join!(Postgres::start(), redis.start());
+    let stack = Stack::on(postgres.unwrap(), redis.unwrap()).await;
+    let _relay = stack.relay_with(&["--redis-url", &format!("redis+unix://{socket}")]);
+    stack.send("orders", 1..=10, "{}").await;
+    holds_in_order(&stack.redis, "bull:orders", 10).await;
 }

@@ -7,7 +7,7 @@ use super::holds_in_order;
 use crate::stack::{BRISK, Stack};
 
 /// Returns the TLS port too, and a folder with `ca.crt`, `other.crt`, `client.crt` and `client.key`.
-async fn start() -> (Stack, u16, TempDir) {
+async fn start(arguments: &[&str]) -> (Stack, u16, TempDir) {
     let (folder, port) = (TempDir::new().unwrap(), free_port().unwrap());
     let path = |name| folder.path().join(name).display().to_string();
     let ca = PrivateCa::new("ours").unwrap();
@@ -16,6 +16,7 @@ async fn start() -> (Stack, u16, TempDir) {
     ca.issue("server", &["localhost"]).unwrap().write(folder.path(), "server").unwrap();
     ca.issue("client", &[]).unwrap().write(folder.path(), "client").unwrap();
     let redis = Redis::builder()
+        .args(arguments.iter().copied())
         .args(["--tls-port", &port.to_string(), "--tls-ca-cert-file", &path("ca.crt")])
         .args(["--tls-cert-file", &path("server.crt"), "--tls-key-file", &path("server.key")]);
     let (postgres, redis) = tokio::join!(Postgres::start(), redis.start());
@@ -26,7 +27,7 @@ async fn start() -> (Stack, u16, TempDir) {
 
 #[tokio::test]
 async fn tls_files_work_from_the_url_from_the_config_and_from_the_system() {
-    let (mut stack, port, folder) = start().await;
+    let (mut stack, port, folder) = start(&[]).await;
     let (url, at) = (format!("rediss://localhost:{port}"), folder.path().display());
     let identity = format!("cert_file={at}/client.crt&key_file={at}/client.key");
     let mut by_url = stack.command(&["relay"]);
@@ -51,7 +52,7 @@ async fn tls_files_work_from_the_url_from_the_config_and_from_the_system() {
 
 #[tokio::test]
 async fn each_tls_mistake_is_named_and_nothing_is_sent() {
-    let (stack, port, folder) = start().await;
+    let (stack, port, folder) = start(&[]).await;
     let at = folder.path().display();
     let identity = format!("cert_file={at}/client.crt&key_file={at}/client.key");
     let (good, ca) = (format!("rediss://localhost:{port}"), format!("ca_file={at}/ca.crt"));
@@ -79,4 +80,26 @@ async fn each_tls_mistake_is_named_and_nothing_is_sent() {
     }
     assert_eq!(stack.count("pending").await, 10);
     assert_eq!(stack.ask::<i32>(&["DBSIZE"]).await, 0);
+}
+
+#[tokio::test]
+async fn a_cluster_is_reached_by_the_name_that_it_announces_and_a_renewed_file_needs_no_restart() {
+    let arguments = format!(
+        "--cluster-enabled yes --tls-cluster yes --cluster-port {} \
+         --cluster-announce-hostname localhost --cluster-preferred-endpoint-type hostname",
+        free_port().unwrap()
+    );
+    let (stack, port, folder) = start(&Vec::from_iter(arguments.split(' '))).await;
+    stack.ask::<()>(&["CLUSTER", "ADDSLOTSRANGE", "0", "16383"]).await;
+    let at = folder.path().display();
+    let files =
+        format!("ca_file={at}/other.crt&cert_file={at}/client.crt&key_file={at}/client.key");
+    let relay =
+        stack.relay_with(&["--redis-url", &format!("rediss+cluster://localhost:{port}?{files}")]);
+    // The tag may be in the name as well as in the prefix.
+    stack.send("{orders}", 1..=10, "{}").await;
+    relay.wait_for_stderr("not signed by an authority in ca_file").await.unwrap();
+
+    std::fs::rename(format!("{at}/ca.crt"), format!("{at}/other.crt")).unwrap();
+    holds_in_order(&stack.redis, "bull:{orders}", 10).await;
 }
