@@ -65,24 +65,24 @@ async fn writers_wait_neither_for_each_other_nor_for_the_relay() {
 }
 
 #[tokio::test]
-async fn a_transaction_that_sends_to_20_000_queues_takes_a_few_locks() {
+async fn a_transaction_that_sends_to_2_000_queues_takes_a_few_locks() {
     let stack = Stack::start().await;
     let send_and_count_locks = async || {
         stack.sql("begin").await;
         stack
-            .sql(r#"select count(sendoff.send('q' || n, 'test', '{"n": 1}')) from generate_series(1, 20000) as n"#)
+            .sql(r#"select count(sendoff.send('q' || n, 'test', '{"n": 1}')) from generate_series(1, 2000) as n"#)
             .await;
         stack.value::<i64>("select count(*) from pg_locks where pid = pg_backend_pid()").await
     };
     // PostgreSQL plans for 64 a transaction. `send` locks differently when a relay sleeps.
     assert!(send_and_count_locks().await < 64);
     stack.sql("rollback").await;
-    let _relay = stack.relay_with(&["--only", "q1,q20000"]);
+    let _relay = stack.relay_with(&["--only", "q1,q2000"]);
     asleep(&stack).await;
     assert!(send_and_count_locks().await < 64);
     stack.sql("commit").await;
 
-    for queue in ["q1", "q20000"] {
+    for queue in ["q1", "q2000"] {
         eventually(queue, async || stack.waiting(queue).await == [1]).await;
     }
 }

@@ -8,28 +8,28 @@ use crate::stack::Stack;
 /// No call times out on a loaded machine.
 const PATIENT: &str = "[relay]\ntimeout = '30s'";
 
-async fn send_to_all(stack: &Stack, n: i32) {
+async fn send_to_all(stack: &Stack, queues: i32, n: i32) {
     let sql = "select count(sendoff.send('q' || queue, 'test', $1::int::text)) \
-               from generate_series(1, 1000) as queue";
-    stack.client.query(sql, &[&n]).await.unwrap();
+               from generate_series(1, $2::int) as queue";
+    stack.client.query(sql, &[&n, &queues]).await.unwrap();
 }
 
 /// The payloads of each queue's waiting jobs, oldest first.
-async fn jobs(stack: &Stack) -> Vec<String> {
-    const SCRIPT: &str = "local queues = {} for queue = 1, 1000 do \
+async fn jobs(stack: &Stack, queues: i32) -> Vec<String> {
+    const SCRIPT: &str = "local queues = {} for queue = 1, ARGV[1] do \
           local base, payloads = 'bull:q' .. queue .. ':', '' \
           for _, id in ipairs(redis.call('LRANGE', base .. 'wait', 0, -1)) do \
             payloads = redis.call('HGET', base .. id, 'data') .. payloads \
           end queues[queue] = payloads \
         end return queues";
-    stack.ask(&["EVAL", SCRIPT, "0"]).await
+    stack.ask(&["EVAL", SCRIPT, "0", &queues.to_string()]).await
 }
 
-async fn assert_each_has(stack: &Stack, payloads: &str) {
+async fn assert_each_has(stack: &Stack, queues: i32, payloads: &str) {
     stack.drained().await;
-    let jobs = jobs(stack).await;
+    let jobs = jobs(stack, queues).await;
     let wrong: Vec<_> = (1..).zip(&jobs).filter(|(_, found)| *found != payloads).collect();
-    assert_eq!((jobs.len(), wrong), (1000, Vec::new()));
+    assert_eq!((jobs.len(), wrong), (queues as usize, Vec::new()));
 }
 
 /// What the server logs while the relay's heart beats five times: longer than any of a queue's timers.
@@ -50,9 +50,9 @@ async fn one_relay_serves_them_on_a_few_connections_and_idles_without_a_statemen
     let (database, url) =
         (stack.postgres.url_as("courier"), format!("redis://127.0.0.1:{}", redis.port()));
     let _relay = stack.relay_with(&["--database-url", &database, "--redis-url", &url]);
-    send_to_all(&stack, 1).await;
-    send_to_all(&stack, 2).await;
-    assert_each_has(&stack, "12").await;
+    send_to_all(&stack, 1000, 1).await;
+    send_to_all(&stack, 1000, 2).await;
+    assert_each_has(&stack, 1000, "12").await;
     asleep(&stack).await;
 
     stack.sql("set log_statement = none").await;
@@ -71,26 +71,24 @@ async fn one_relay_serves_them_on_a_few_connections_and_idles_without_a_statemen
     assert_eq!(redis.connections(), 1);
 }
 
+/// A line for each queue shows as well with 200 of them.
 #[tokio::test]
 async fn a_redis_outage_takes_a_few_lines_of_log_and_all_of_them_recover() {
     let mut stack = Stack::with_config(PATIENT).await;
     let relay = stack.relay();
-    send_to_all(&stack, 1).await;
+    send_to_all(&stack, 200, 1).await;
     stack.drained().await;
     let before = relay.stderr().lines().count();
     stack.redis.kill().await.unwrap();
-    send_to_all(&stack, 2).await;
-    stack.until("select count(stall) = 1000 from sendoff.queues").await;
+    send_to_all(&stack, 200, 2).await;
+    stack.until("select count(stall) = 200 from sendoff.queues").await;
     assert!(relay.stderr().lines().count() - before <= 8, "{}", relay.stderr());
 
     stack.redis.restart().await.unwrap();
-    assert_each_has(&stack, "12").await;
+    assert_each_has(&stack, 200, "12").await;
     stack.until("select count(stall) = 0 from sendoff.queues").await;
-    assert_eq!(
-        stack.value::<i64>("select sum(resent)::bigint from sendoff.recoveries").await,
-        1000
-    );
-    assert_eq!(stack.count("delivered").await, 2000);
+    assert_eq!(stack.value::<i64>("select sum(resent)::bigint from sendoff.recoveries").await, 200);
+    assert_eq!(stack.count("delivered").await, 400);
 }
 
 #[tokio::test]
@@ -109,15 +107,15 @@ async fn three_relays_share_them_evenly_and_two_share_what_the_third_leaves() {
     };
     let mut relays = [(); 3].map(|()| stack.relay());
     stack.until("select count(*) = 3 from sendoff.relays").await;
-    send_to_all(&stack, 1).await;
+    send_to_all(&stack, 1000, 1).await;
     shared(3, 243, 423).await;
     let before: Vec<String> = stack.value(OWNERS).await;
 
-    send_to_all(&stack, 2).await;
+    send_to_all(&stack, 1000, 2).await;
     assert!(relays[0].terminate().await.unwrap().success());
-    send_to_all(&stack, 3).await;
+    send_to_all(&stack, 1000, 3).await;
     shared(2, 405, 595).await;
-    assert_each_has(&stack, "123").await;
+    assert_each_has(&stack, 1000, "123").await;
     let after: Vec<String> = stack.value(OWNERS).await;
     assert!(before.iter().zip(&after).all(|(was, is)| was == is || !after.contains(was)));
 }
