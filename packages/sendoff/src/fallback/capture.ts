@@ -1,7 +1,6 @@
-import { callQueue } from "./deadline.js";
 import { AddTimeoutError, describe, isBadJob } from "./errors.js";
 import { toStored, withJobId } from "./job-options.js";
-import type { BareQueue, Guard } from "./queues.js";
+import { type BareQueue, type Guard, callQueue } from "./queues.js";
 import type { Settings } from "./settings.js";
 import type { Stragglers } from "./stragglers.js";
 import type { BulkJob, OutboxEntry } from "./types.js";
@@ -55,7 +54,7 @@ export class Capture implements Guard {
   private async guard(queue: BareQueue, jobs: Snapshot[], add: (waited: boolean) => Promise<unknown>): Promise<unknown> {
     let adding: Promise<unknown> | undefined;
     try {
-      return await callQueue(this.settings.addTimeoutMs, queue, (waited) => (adding = add(waited)));
+      return await callQueue(this.settings.addDeadline, queue, (waited) => (adding = add(waited)));
     } catch (error) {
       const straggling = error instanceof AddTimeoutError ? adding : undefined;
       await this.save(queue.name, jobs, queue.defaults(), error, straggling);

@@ -1,5 +1,6 @@
-import { createHash, randomUUID } from "node:crypto";
+import { createHash } from "node:crypto";
 
+import { newJobId } from "./job-id.js";
 import type { OutboxEntry } from "./types.js";
 
 export type Options = Record<string, unknown>;
@@ -24,7 +25,7 @@ export function asOptions(opts: unknown): Options {
 export function withJobId(opts: unknown): Options {
   const options = asOptions(opts);
   // In BullMQ 5, a job id is part of what names a repeatable job.
-  return options.jobId || options.repeat ? { ...options } : { ...options, jobId: `sendoff-${randomUUID()}` };
+  return options.jobId || options.repeat ? { ...options } : { ...options, jobId: newJobId() };
 }
 
 /** An option that JSON cannot hold is left out rather than costing the job. */

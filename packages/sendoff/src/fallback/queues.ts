@@ -1,3 +1,5 @@
+import type { Deadline } from "./deadline.js";
+import { AddTimeoutError } from "./errors.js";
 import type { BulkJob, MinimalQueue, QueueConstructor } from "./types.js";
 
 /** A queue's own methods, without the fallback. */
@@ -40,6 +42,19 @@ function firstConnection(queue: BullMqExtras): BareQueue["connecting"] {
   // If connecting failed, `add` says so itself.
   const end = (): void => void (past = true);
   return () => (past ? undefined : (waiting ??= Promise.resolve(queue.waitUntilReady?.()).then(end, end)));
+}
+
+/**
+ * Calls Redis within a deadline, and not at all if the queue has not made its first connection by then.
+ * BullMQ would hold such a job, and read its data and start its delay only when Redis appears.
+ */
+export function callQueue(deadline: Deadline, queue: BareQueue, call: (waited: boolean) => unknown): Promise<unknown> {
+  let late = false;
+  const work = queue.connecting()?.then(() => (late ? undefined : call(true))) ?? call(false);
+  return deadline.within(work, () => {
+    late = true;
+    return new AddTimeoutError(queue.name, deadline.milliseconds);
+  });
 }
 
 export function wrap<Q extends MinimalQueue>(queue: Q, guard: Guard): Q {

@@ -1,8 +1,7 @@
-import { callQueue } from "./deadline.js";
 import { describe, isOutage } from "./errors.js";
 import { toReplayed } from "./job-options.js";
 import { loadOwn } from "./loading.js";
-import type { BareQueue } from "./queues.js";
+import { type BareQueue, callQueue } from "./queues.js";
 import type { Settings } from "./settings.js";
 import type { Stragglers } from "./stragglers.js";
 import type { FlushDetail, FlushResult, OutboxEntry } from "./types.js";
@@ -68,7 +67,7 @@ export class Replay {
 
   private async add(queue: BareQueue, entry: OutboxEntry): Promise<void> {
     if (await this.stragglers.hasArrived(entry, queue)) return;
-    await callQueue(this.settings.addTimeoutMs, queue, () => queue.add(entry.jobName, entry.data, toReplayed(entry, Date.now())));
+    await callQueue(this.settings.addDeadline, queue, () => queue.add(entry.jobName, entry.data, toReplayed(entry, Date.now())));
   }
 
   private async failed(entry: OutboxEntry, error: string, counts: boolean): Promise<FlushDetail> {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 
-import { LONGEST_WAIT_MS, within } from "./deadline.js";
+import { Deadline, LONGEST_WAIT_MS } from "./deadline.js";
 import { describe } from "./errors.js";
 import type { OutboxHooks, OutboxOptions, OutboxStore } from "./types.js";
 
@@ -18,8 +18,8 @@ export function positive(name: string, value: number | undefined, fallback: numb
 export class Settings {
   readonly store: OutboxStore;
   readonly maxAttempts: number;
-  readonly addTimeoutMs: number;
-  readonly storeTimeoutMs: number;
+  readonly addDeadline: Deadline;
+  private readonly storeDeadline: Deadline;
   /** How long a claim lasts: twice what loading and then replaying one entry can take. */
   readonly leaseMs: number;
 
@@ -31,14 +31,14 @@ export class Settings {
     }
     this.store = options.store;
     this.maxAttempts = positive("maxAttempts", options.maxAttempts, 10);
-    this.addTimeoutMs = positive("addTimeoutMs", options.addTimeoutMs, 5000);
-    this.storeTimeoutMs = positive("storeTimeoutMs", options.storeTimeoutMs, 10_000);
-    this.leaseMs = Math.min(4 * (this.addTimeoutMs + this.storeTimeoutMs), LONGEST_WAIT_MS);
+    this.addDeadline = new Deadline(positive("addTimeoutMs", options.addTimeoutMs, 5000));
+    this.storeDeadline = new Deadline(positive("storeTimeoutMs", options.storeTimeoutMs, 10_000));
+    this.leaseMs = Math.min(4 * (this.addDeadline.milliseconds + this.storeDeadline.milliseconds), LONGEST_WAIT_MS);
   }
 
   async call<T>(use: (store: OutboxStore) => Promise<T> | T): Promise<T> {
-    const late = (): Error => new Error(`the store did not answer within ${this.storeTimeoutMs} ms`);
-    return within(this.storeTimeoutMs, use(this.store), late);
+    const late = (): Error => new Error(`the store did not answer within ${this.storeDeadline.milliseconds} ms`);
+    return this.storeDeadline.within(use(this.store), late);
   }
 
   /** Reports a failure to `onSaveFailed`, and returns whether the call worked. */

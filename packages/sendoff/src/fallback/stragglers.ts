@@ -1,5 +1,5 @@
-import { LONGEST_WAIT_MS, callQueue } from "./deadline.js";
-import type { BareQueue } from "./queues.js";
+import { LONGEST_WAIT_MS } from "./deadline.js";
+import { type BareQueue, callQueue } from "./queues.js";
 import type { Settings } from "./settings.js";
 import type { OutboxEntry } from "./types.js";
 
@@ -31,7 +31,7 @@ export class Stragglers {
     const straggler = this.byEntry.get(entry.id);
     if (straggler?.state === "held") {
       // Replies come in order, so after a round trip we know what became of the first try.
-      await callQueue(this.settings.addTimeoutMs, queue, () => queue.ping());
+      await callQueue(this.settings.addDeadline, queue, () => queue.ping());
       await new Promise(setImmediate);
     }
     return straggler?.state === "arrived";
