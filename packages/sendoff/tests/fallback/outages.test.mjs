@@ -88,7 +88,9 @@ await inEveryScene((newScene) => {
 
   it("a flush that is under way when a timed-out job arrives does not add it again", async (t) => {
     const scene = newScene(t);
-    const { outbox, queue } = await scene.wrapped(SHORT_DEADLINE);
+    const [outbox, bare] = [scene.outbox(SHORT_DEADLINE), await scene.queue()];
+    const replays = t.mock.method(bare, "add").mock;
+    const queue = outbox.wrapQueue(bare);
     const runs = await scene.work();
     await scene.break("freeze");
     await assert.rejects(queue.addBulk(numbered(20, { removeOnComplete: true })), AddTimeoutError);
@@ -99,6 +101,7 @@ await inEveryScene((newScene) => {
     await scene.drain(outbox);
     assert.deepEqual(await runs(), range(20));
     assert.equal(scene.heard.onJobRequeued.length, 20);
+    assert.equal(replays.callCount(), 0);
   });
 
   it("when the client gives up but Redis got the job, the replay finds it by its id", async (t) => {
