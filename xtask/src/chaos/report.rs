@@ -42,11 +42,14 @@ pub fn print(strikes: &[Strike], in_doubt: usize, verdict: &Verdict) {
     }
 }
 
-/// Every fault, then all that the audited history holds on the first thousand violations.
+/// Every fault and loss, then all that the audited history holds on the first thousand violations.
 pub fn evidence(strikes: &[Strike], history: &History, verdict: &Verdict) -> String {
     let mut text = String::new();
     for Strike { name, from, to } in strikes {
         let _ = writeln!(text, "{from} to {to}: {name}");
+    }
+    for loss in &history.losses {
+        let _ = writeln!(text, "{} to {}: counted as a loss", loss.from, loss.to);
     }
     for (kind, tag) in verdict.violations().take(1000) {
         let sent = history.sent.get(usize::from(tag.writer));

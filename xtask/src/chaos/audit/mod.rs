@@ -7,6 +7,8 @@ use super::history::{Deployment, Event, History, Loss, Millis, Queue, Run, Sent,
 
 /// How far the reading of an events stream may fall behind.
 const UNREAD: Millis = 5_000;
+/// How long after Redis handed a job out its worker may start it.
+const HANDOUT: Millis = 2_000;
 
 /// One deployment's counts, and the messages that broke a promise.
 #[derive(Debug, Default)]
@@ -156,7 +158,10 @@ impl Life<'_> {
             self.enqueues.is_empty() && self.losses_between(self.sent.at, first.at + UNREAD) > 0;
         let jobs = self.enqueues.len() + usize::from(unread);
         let extra = self.runs.len().saturating_sub(jobs);
-        if jobs > 0 && extra <= self.stalls + self.losses_between(first.at, last.at) {
+        // A primary may hand a job out just before it is deposed.
+        let enqueued = self.enqueues.first().map_or(self.sent.at, |event| event.at);
+        let taken = first.at.saturating_sub(HANDOUT).max(enqueued).min(first.at);
+        if jobs > 0 && extra <= self.stalls + self.losses_between(taken, last.at) {
             findings.rerun += extra;
         } else {
             findings.violations.push((Violation::UnexplainedRun, self.tag));

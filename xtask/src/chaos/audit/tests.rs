@@ -121,6 +121,20 @@ fn a_second_run_of_one_job_needs_a_stall_or_a_loss() {
 }
 
 #[test]
+fn a_job_handed_out_just_before_a_loss_ended_may_run_again() {
+    let ran_twice_from = |at| {
+        let mut history = clean(LOSSY);
+        history.runs[2].at = at;
+        history.runs.push(run(LOSSY, 2, at + 300));
+        history
+    };
+    assert_eq!(violations(with_loss(ran_twice_from(1010), 500, 1000)), []);
+    assert_eq!(violations(with_loss(ran_twice_from(9000), 500, 1000)), [(UnexplainedRun, 2)]);
+    // This loss was over before the job existed.
+    assert_eq!(violations(with_loss(ran_twice_from(120), 50, 105)), [(UnexplainedRun, 2)]);
+}
+
+#[test]
 fn a_run_without_an_enqueue_is_unexplained_unless_a_loss_took_the_event() {
     let unseen = |queue| {
         let mut history = clean(queue);
