@@ -16,9 +16,11 @@
 //! ```
 //!
 //! The features `tokio-postgres` (a default) and `sqlx` choose the driver. The module `inbox` makes a
-//! handler's work happen once.
+//! handler's work happen once. The feature `fallback` keeps the jobs that Redis fails to take.
 
 mod error;
+#[cfg(feature = "fallback")]
+pub mod fallback;
 #[cfg(any(feature = "tokio-postgres", feature = "sqlx"))]
 pub mod inbox;
 mod message;
