@@ -18,7 +18,7 @@ pub fn run() -> Result<()> {
         ("rustfmt", cargo::command(&["fmt", "--all", "--check"])),
         ("clippy", with(whole_workspace("clippy"), &["--all-targets", "--", "-D", "warnings"])),
         // Examples import the packages by name, so ESLint and tsc need them built.
-        ("npm build", with(npm()?, &["run", "--silent", "build", "--workspaces", "--if-present"])),
+        ("npm build", with(npm()?, &["run", "--silent", "build"])),
         ("ESLint", with(npm()?, &["run", "--silent", "lint"])),
         ("tsc", with(npm()?, &["run", "--silent", "typecheck"])),
         // This also builds `sendoff` and `test-server`. `cargo build` would choose other features, and start anew.
