@@ -3,7 +3,7 @@
 use ::bullmq::options::RedisConnectionOptions;
 use ::bullmq::{Error, Job, Worker, WorkerOptions};
 use sendoff::inbox::sqlx::once;
-use sqlx::{Executor, PgPool};
+use sqlx::PgPool;
 
 use crate::stack::Stack;
 
@@ -13,8 +13,9 @@ type Failure = Box<dyn std::error::Error + Send + Sync>;
 async fn charge(pool: PgPool, job: Job) -> Result<serde_json::Value, Error> {
     let attempt = job.attempts_made();
     once(&pool, "billing", job.id(), async |transaction| {
-        let charge = sqlx::query("insert into charges values ($1)").bind(i64::from(attempt));
-        transaction.execute(charge).await?;
+        let charge =
+            sqlx::query("insert into charges values ($1)").bind(i64::from(job.attempts_made()));
+        charge.execute(&mut **transaction).await?;
         if attempt == 0 { Err(Failure::from("before the commit")) } else { Ok(()) }
     })
     .await
