@@ -158,9 +158,8 @@ impl Life<'_> {
             self.enqueues.is_empty() && self.losses_between(self.sent.at, first.at + UNREAD) > 0;
         let jobs = self.enqueues.len() + usize::from(unread);
         let extra = self.runs.len().saturating_sub(jobs);
-        // A primary may hand a job out just before it is deposed.
-        let enqueued = self.enqueues.first().map_or(self.sent.at, |event| event.at);
-        let taken = first.at.saturating_sub(HANDOUT).max(enqueued).min(first.at);
+        // A primary may hand a job out just before it is deposed, and before its event was read.
+        let taken = first.at.saturating_sub(HANDOUT).max(self.sent.at).min(first.at);
         if jobs > 0 && extra <= self.stalls + self.losses_between(taken, last.at) {
             findings.rerun += extra;
         } else {

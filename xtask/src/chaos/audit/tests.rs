@@ -130,8 +130,10 @@ fn a_job_handed_out_just_before_a_loss_ended_may_run_again() {
     };
     assert_eq!(violations(with_loss(ran_twice_from(1010), 500, 1000)), []);
     assert_eq!(violations(with_loss(ran_twice_from(9000), 500, 1000)), [(UnexplainedRun, 2)]);
-    // This loss was over before the job existed.
-    assert_eq!(violations(with_loss(ran_twice_from(120), 50, 105)), [(UnexplainedRun, 2)]);
+    // The only enqueue that was read is the one on the new primary.
+    assert_eq!(violations(with_loss(ran_twice_from(120), 50, 105)), []);
+    // This loss was over before the message was sent.
+    assert_eq!(violations(with_loss(ran_twice_from(120), 50, 95)), [(UnexplainedRun, 2)]);
 }
 
 #[test]
