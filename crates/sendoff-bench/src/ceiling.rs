@@ -53,9 +53,7 @@ fn message(row: i64) -> Message {
         },
         topic: "order.created".into(),
         payload: payload(),
-        options: None,
-        sent_at: 1_800_000_000_000,
-        recovered: false,
-        replaced_job: None,
+                sent_at: 1_800_000_000_000,
+        ..Message::default()
     }
 }

@@ -4,11 +4,13 @@ pub mod config;
 pub mod delivery;
 pub mod destinations;
 pub mod existing_table;
+pub mod keyed;
 pub mod message;
 mod outage;
 pub mod outbox;
 pub mod postgres;
 pub mod redis;
 mod relay;
+mod tls;
 
 pub use relay::{Assignment, RelayError, assign, run};

@@ -1,7 +1,10 @@
 //! What travels from the outbox to a destination, and what comes back.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
+
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct QueueName(Arc<str>);
@@ -43,7 +46,7 @@ impl RowId {
 }
 
 /// Names one message for ever.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct MessageId {
     pub row: RowId,
     pub suffix: String,
@@ -55,20 +58,37 @@ impl fmt::Display for MessageId {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Message {
     pub id: MessageId,
     pub topic: String,
+    /// Not read for BullMQ on Redis, which orders the whole queue.
+    pub key: Option<String>,
     /// JSON text that the relay never parses.
     pub payload: String,
     /// A JSON object of BullMQ's job options.
     pub options: Option<String>,
+    /// A JSON object of texts.
+    pub headers: Option<String>,
     /// Milliseconds since 1970, by the database's clock.
     pub sent_at: i64,
     /// Its job was lost with the destination's data.
     pub recovered: bool,
     /// The delayed job that it replaced the first time round.
     pub replaced_job: Option<String>,
+}
+
+impl Message {
+    /// `send` has checked that each name is an HTTP token, and that no value holds a control character.
+    pub fn header_entries(&self) -> BTreeMap<String, String> {
+        self.headers.as_ref().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
+    }
+}
+
+/// Percent-encodes what a text header cannot carry: spaces, control characters, all but ASCII, and `%` itself.
+pub(crate) fn header_text(text: &str) -> String {
+    const UNFIT: &AsciiSet = &CONTROLS.add(b' ').add(b'%');
+    utf8_percent_encode(text, UNFIT).to_string()
 }
 
 /// What a destination did with one message.

@@ -4,6 +4,7 @@
 mod bullmq;
 mod command_line;
 mod examples;
+mod destinations;
 mod existing_table;
 mod fallback;
 mod postgres_deployments;

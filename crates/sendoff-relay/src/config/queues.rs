@@ -1,6 +1,7 @@
 //! The `[queues.NAME]` sections.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use sendoff::JobOptions;
 use serde_json::{Map, Value as Json};
@@ -8,11 +9,12 @@ use serde_json::{Map, Value as Json};
 use super::destinations::HOW_TO_SET_DEFAULT;
 use super::error::{quoted, suggest};
 use super::value::Value;
-use super::{ConfigError, QueueConfig, names};
+use super::{ConfigError, Destination, QueueConfig, names};
+use crate::keyed::{Order, Schedule};
 
 pub(super) fn read(
     queues: &Value,
-    destinations: &[&str],
+    destinations: &BTreeMap<String, Destination>,
 ) -> Result<BTreeMap<String, QueueConfig>, ConfigError> {
     let entries = queues.entries()?.into_iter();
     entries
@@ -23,8 +25,8 @@ pub(super) fn read(
         .collect()
 }
 
-fn read_queue(value: &Value, destinations: &[&str]) -> Result<QueueConfig, ConfigError> {
-    const KEYS: &[&str] = &["destination", "prefix", "job_options", "recovery"];
+fn read_queue(value: &Value, destinations: &BTreeMap<String, Destination>) -> Result<QueueConfig, ConfigError> {
+    const KEYS: &[&str] = &["destination", "prefix", "job_options", "recovery", "retry", "strict_order"];
     let section = value.section(KEYS).map_err(|error| {
         // TOML reads [queues.shop.orders] as a table inside the queue "shop".
         let is_nested =
@@ -36,14 +38,46 @@ fn read_queue(value: &Value, destinations: &[&str]) -> Result<QueueConfig, Confi
         }
     })?;
     let default = QueueConfig::default();
+    let known: Vec<_> = destinations.keys().map(String::as_str).collect();
+    let destination = section
+        .read("destination", |value| value.parse(|name| defined(name, &known)))?
+        .unwrap_or(default.destination);
+    for (key, applies_to) in destinations.get(&destination).map_or(&[][..], inapplicable) {
+        if let Some(value) = section.get(key) {
+            let help = format!("remove it, or give the queue another destination than {}", quoted(&destination));
+            return Err(value.error(format!("this applies only to {applies_to}"), help));
+        }
+    }
     Ok(QueueConfig {
-        destination: section
-            .read("destination", |value| value.parse(|name| defined(name, destinations)))?
-            .unwrap_or(default.destination),
+        destination,
         prefix: section.read("prefix", |value| value.parse(names::prefix))?,
         job_options: section.read("job_options", job_options)?.unwrap_or_default(),
         recovery: section.read("recovery", Value::boolean)?.unwrap_or(default.recovery),
+        retry: section.read("retry", schedule)?.unwrap_or(default.retry),
+        strict_order: section.read("strict_order", Value::boolean)?.unwrap_or(default.strict_order),
     })
+}
+
+/// The keys that mean nothing for a destination, each with where it does.
+fn inapplicable(destination: &Destination) -> &'static [(&'static str, &'static str)] {
+    const RETRY: (&str, &str) = ("retry", "webhooks and brokers; BullMQ retries by job_options");
+    const STRICT: (&str, &str) = ("strict_order", "webhooks and brokers");
+    const PREFIX: (&str, &str) = ("prefix", "BullMQ on Redis");
+    const RECOVERY: (&str, &str) = ("recovery", "BullMQ on Redis");
+    match destination {
+        Destination::BullMq { .. } => &[RETRY, STRICT],
+        Destination::Keyed(keyed) if keyed.capacity().order == Order::WholeQueue => &[RETRY, STRICT, PREFIX, RECOVERY],
+        Destination::Keyed(_) => &[PREFIX, RECOVERY, ("job_options", "BullMQ")],
+    }
+}
+
+fn schedule(value: &Value) -> Result<Schedule, ConfigError> {
+    const HELP: &str = "list 1 to 100 waits, one after each attempt: retry = [\"1s\", \"1m\", \"1h\"]";
+    let waits = value.list().ok_or_else(|| value.wrong_type("a list", HELP))?;
+    let wait = |wait: &Value| wait.duration(Duration::from_millis(1), Duration::from_secs(30 * 24 * 3600));
+    Schedule::new(waits.iter().map(wait).collect::<Result<_, _>>()?)
+        .filter(|_| waits.len() <= 100)
+        .ok_or_else(|| value.error(format!("the list has {} waits", waits.len()), HELP))
 }
 
 fn defined(name: &str, destinations: &[&str]) -> Result<String, ConfigError> {

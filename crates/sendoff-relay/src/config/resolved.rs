@@ -1,10 +1,12 @@
 //! The settings that the engine runs on, already checked.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
 
+use crate::keyed::{KeyedDestination, Schedule};
 use crate::{postgres, redis};
 
 #[derive(Debug, Clone)]
@@ -27,6 +29,7 @@ pub enum Destination {
         /// For queues that set none.
         prefix: String,
     },
+    Keyed(Arc<dyn KeyedDestination>),
 }
 
 #[derive(Debug, Clone)]
@@ -37,6 +40,9 @@ pub struct QueueConfig {
     pub job_options: Map<String, Value>,
     /// Resend unfinished jobs when Redis loses them.
     pub recovery: bool,
+    pub retry: Schedule,
+    /// A dead letter holds its key.
+    pub strict_order: bool,
 }
 
 impl Default for QueueConfig {
@@ -46,6 +52,8 @@ impl Default for QueueConfig {
             prefix: None,
             job_options: Map::new(),
             recovery: true,
+retry: Schedule::default(),
+strict_order: false,
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::message::RowId;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Activity {
-    /// It is starting, paused or waiting out a fault, and will read from the bottom when it can.
+    /// It needs no poll: it will read from the bottom when it can go on, or it polls for itself.
     #[default]
     Stalled,
     /// It has rows in hand, which a poll would take for new ones.
@@ -46,11 +46,11 @@ impl Bell {
         self.floor().reset();
     }
 
-    pub(super) fn set_activity(&self, activity: Activity) {
+    pub(crate) fn set_activity(&self, activity: Activity) {
         *self.activity.lock().unwrap_or_else(PoisonError::into_inner) = activity;
     }
 
-    pub(super) async fn rung(&self) {
+    pub(crate) async fn rung(&self) {
         self.rung.notified().await;
     }
 

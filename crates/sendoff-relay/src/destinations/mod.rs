@@ -1,3 +1,4 @@
 //! Where messages go.
 
 pub mod bullmq;
+pub(crate) mod webhook;

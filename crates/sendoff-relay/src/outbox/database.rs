@@ -99,6 +99,16 @@ impl Database {
         deadline: Duration,
         statements: [Statement<'_>; N],
     ) -> Result<[Vec<Row>; N], DatabaseError> {
+        let mut rows = self.transact_all(deadline, &statements).await?.into_iter();
+        Ok(std::array::from_fn(|_| rows.next().unwrap_or_default()))
+    }
+
+    /// [`Self::transact_within`] for any number of statements.
+    pub async fn transact_all(
+        &self,
+        deadline: Duration,
+        statements: &[Statement<'_>],
+    ) -> Result<Vec<Vec<Row>>, DatabaseError> {
         let _slot = self.slots.acquire().await;
         let connection = self.checkout().await?;
         let client = &connection.client;
@@ -123,8 +133,7 @@ impl Database {
         } else {
             self.idle().push(connection);
         }
-        let mut rows = outcome?.into_iter();
-        Ok(std::array::from_fn(|_| rows.next().unwrap_or_default()))
+        Ok(outcome?)
     }
 
     /// Settings are local to the transaction, so none is left on a pooler's backend. An outbox's statistics

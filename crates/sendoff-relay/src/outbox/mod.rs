@@ -4,6 +4,8 @@ mod answers;
 mod database;
 mod doorbell;
 mod inbox;
+mod fates;
+mod keyed;
 mod leases;
 mod operator;
 mod queue;
@@ -14,6 +16,7 @@ mod types;
 
 pub use database::{Database, DatabaseError, Statement};
 pub use doorbell::{BellSet, Deafness, Doorbell, Lock, Signal};
+pub(crate) use keyed::KeyedLedger;
 pub use leases::{Leases, QueueRow, RelayRow};
 pub use operator::{LeftBehind, Moved, allow_move, renew_source};
 pub use queue::QueueLedger;

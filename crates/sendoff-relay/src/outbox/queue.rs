@@ -17,7 +17,7 @@ use crate::delivery::{
 use crate::message::{Answered, Message, MessageId, Outcome, QueueName, RowId};
 
 /// A batch ends with the message that takes it past this size.
-const BATCH_BYTES: i64 = 1 << 20;
+pub(super) const BATCH_BYTES: i64 = 1 << 20;
 /// A recovery rewrites each lost message in one transaction, and there may be millions. Each adds this to its deadline.
 const RECOVERY_ALLOWANCE: Duration = Duration::from_micros(500);
 
@@ -27,6 +27,7 @@ macro_rules! fenced {
         concat!(include_str!("sql/lease.sql"), include_str!($first) $(, ",", include_str!($more))*)
     };
 }
+pub(super) use fenced;
 
 #[derive(Clone)]
 pub struct QueueLedger {
@@ -40,7 +41,7 @@ pub struct QueueLedger {
 
 impl QueueLedger {
     /// Puts the queue, relay and fence before a statement's own parameters.
-    fn with_lease<'a>(&'a self, term: &'a Term, own: &[Parameter<'a>]) -> Vec<Parameter<'a>> {
+    pub(super) fn with_lease<'a>(&'a self, term: &'a Term, own: &[Parameter<'a>]) -> Vec<Parameter<'a>> {
         [
             &[
                 (&self.queue as _, Type::TEXT),
@@ -52,7 +53,7 @@ impl QueueLedger {
         .concat()
     }
 
-    async fn query(&self, sql: &str, parameters: &[Parameter<'_>]) -> Result<Vec<Row>, Fault> {
+    pub(super) async fn query(&self, sql: &str, parameters: &[Parameter<'_>]) -> Result<Vec<Row>, Fault> {
         self.source
             .database
             .query((sql, parameters))
@@ -60,7 +61,7 @@ impl QueueLedger {
             .map_err(|error| self.source.fault(&error))
     }
 
-    fn get<'a, T: FromSql<'a>>(&self, row: &'a Row, column: usize) -> Result<T, Fault> {
+    pub(super) fn get<'a, T: FromSql<'a>>(&self, row: &'a Row, column: usize) -> Result<T, Fault> {
         row.try_get(column).map_err(|error| self.source.fault(&DatabaseError::from(error)))
     }
 
@@ -72,11 +73,11 @@ impl QueueLedger {
         }
     }
 
-    fn count(&self, rows: &[Row], column: usize) -> Result<u64, Fault> {
+    pub(super) fn count(&self, rows: &[Row], column: usize) -> Result<u64, Fault> {
         self.get(self.held(rows)?, column).map(i64::unsigned_abs)
     }
 
-    fn lease(&self, rows: &[Row]) -> Result<Lease, Fault> {
+    pub(super) fn lease(&self, rows: &[Row]) -> Result<Lease, Fault> {
         let row = rows.first().ok_or(Fault::Fenced)?;
         let term = Term {
             source: self.get(row, 3)?,
@@ -97,6 +98,7 @@ impl QueueLedger {
             sent_at: sent_at.as_millis() as i64,
             recovered: self.get(row, 6)?,
             replaced_job: self.get(row, 7)?,
+..Message::default()
         })
     }
 }
@@ -104,7 +106,13 @@ impl QueueLedger {
 impl Ledger for QueueLedger {
     async fn take_fence(&self) -> Result<Lease, Fault> {
         let parameters = [(&self.queue as _, Type::TEXT), (&self.relay as _, Type::UUID)];
-        self.lease(&self.query(include_str!("sql/take_fence.sql"), &parameters).await?)
+        let both = [
+            (include_str!("sql/take_fence.sql"), &parameters[..]),
+            (include_str!("sql/end_waits.sql"), &parameters[..]),
+        ];
+        let result = self.source.database.transact(both).await;
+        let [lease, _] = result.map_err(|error| self.source.fault(&error))?;
+        self.lease(&lease)
     }
 
     async fn pass_foreign_fence(&self, term: Term, foreign: Fence) -> Result<Lease, Fault> {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use super::tls::Tls;
+use crate::tls::Tls;
 
 #[derive(Clone)]
 pub struct Endpoint {
@@ -80,7 +80,7 @@ impl Endpoint {
 
     /// Reads the TLS files, so that a mistake shows before the first connection.
     pub fn check_tls_files(&self) -> Result<(), BadUrl> {
-        self.access.tls.as_ref().map_or(Ok(()), |tls| tls.client_config().map(drop))
+        self.access.tls.as_ref().map_or(Ok(()), |tls| tls.client_config().map(drop).map_err(|bad| BadUrl::new(bad.problem, bad.help)))
     }
 }
 

@@ -9,7 +9,6 @@ mod node;
 mod sentinel;
 #[cfg(test)]
 mod tests;
-mod tls;
 mod url;
 
 pub use client::{Redis, Script};

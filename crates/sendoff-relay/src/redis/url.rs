@@ -7,7 +7,7 @@ use std::net::Ipv6Addr;
 use percent_encoding::percent_decode_str;
 
 use super::endpoint::{Access, Address, BadUrl, Endpoint, Login, Topology};
-use super::tls::Tls;
+use crate::tls::Tls;
 
 const SERVER: &str = "write it as redis://[user:password@]host[:port][/database]";
 const SENTINEL: &str =

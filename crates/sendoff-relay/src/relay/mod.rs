@@ -3,6 +3,7 @@
 mod assignment;
 mod board;
 mod listener;
+mod owner;
 mod poller;
 mod reach;
 mod routes;

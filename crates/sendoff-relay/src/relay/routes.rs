@@ -7,10 +7,13 @@ use tokio::sync::Semaphore;
 use uuid::Uuid;
 
 use crate::config::{Config, Destination, QueueConfig};
-use crate::delivery::Owner;
+use crate::delivery;
+use super::owner::Owner;
+use crate::keyed::{KeyedDestination, KeyedOwner, Order, Queue};
+use crate::outage::OutageLog;
 use crate::destinations::bullmq::{BullMq, Server};
 use crate::message::{Pattern, QueueName};
-use crate::outbox::{QueueLedger, Source};
+use crate::outbox::{KeyedLedger, QueueLedger, Source};
 
 /// Batches in memory for each destination. One that hangs cannot take the others' share.
 const BATCHES_IN_MEMORY: usize = 6;
@@ -20,18 +23,23 @@ pub(super) struct Routes<'a> {
     destinations: BTreeMap<&'a str, Route<'a>>,
 }
 
-struct Route<'a> {
-    server: Arc<Server>,
-    prefix: &'a str,
-    memory: Arc<Semaphore>,
+enum Route<'a> {
+    Redis { server: Arc<Server>, prefix: &'a str, memory: Arc<Semaphore> },
+    Keyed { destination: Arc<dyn KeyedDestination>, outage: Arc<OutageLog> },
 }
 
 impl<'a> Routes<'a> {
     pub fn new(config: &'a Config) -> Self {
-        let route = |Destination::BullMq { redis, prefix }: &'a Destination| Route {
-            server: Arc::new(Server::new(redis.clone(), config.tuning.timeout)),
-            prefix,
-            memory: Arc::new(Semaphore::new(BATCHES_IN_MEMORY)),
+        let route = |destination: &'a Destination| match destination {
+            Destination::BullMq { redis, prefix } => Route::Redis {
+                server: Arc::new(Server::new(redis.clone(), config.tuning.timeout)),
+                prefix,
+                memory: Arc::new(Semaphore::new(BATCHES_IN_MEMORY)),
+            },
+            Destination::Keyed(destination) => Route::Keyed {
+                destination: destination.clone(),
+                outage: Arc::new(OutageLog::new(destination.to_string())),
+            },
         };
         let destinations = config
             .destinations
@@ -41,7 +49,10 @@ impl<'a> Routes<'a> {
     }
 
     pub fn servers(&self) -> impl Iterator<Item = &Server> {
-        self.destinations.values().map(|route| &*route.server)
+        self.destinations.values().filter_map(|route| match route {
+            Route::Redis { server, .. } => Some(&**server),
+            Route::Keyed { .. } => None,
+        })
     }
 
     /// Patterns of the queues that `--only` allows and that have a destination.
@@ -64,36 +75,38 @@ impl<'a> Routes<'a> {
         routed.map(|(name, _)| name).filter(allowed).cloned().collect()
     }
 
-    pub fn owner(
-        &self,
-        queue: &QueueName,
-        source: &Arc<Source>,
-        relay: Uuid,
-    ) -> Option<Owner<QueueLedger, BullMq>> {
-        let QueueConfig { destination, prefix, job_options, recovery } =
+    pub fn owner(&self, queue: &QueueName, source: &Arc<Source>, relay: Uuid) -> Option<Owner> {
+        let QueueConfig { destination, prefix, job_options, recovery, retry, strict_order } =
             self.config.queues.get(queue.as_str()).cloned().unwrap_or_default();
-        let route = self.destinations.get(destination.as_str())?;
         let batch_size = self.config.tuning.batch_size;
-        let prefix = prefix.unwrap_or_else(|| route.prefix.to_owned());
-        Some(Owner {
-            queue: queue.clone(),
-            ledger: QueueLedger {
-                source: source.clone(),
+        let ledger = QueueLedger { source: source.clone(), queue: queue.clone(), relay, batch_size, recovery };
+        Some(match self.destinations.get(destination.as_str())? {
+            Route::Redis { server, prefix: default_prefix, memory } => Owner::WithReceipts(delivery::Owner {
                 queue: queue.clone(),
-                relay,
-                batch_size,
-                recovery,
-            },
-            destination: BullMq {
-                server: route.server.clone(),
-                prefix,
-                queue: queue.clone(),
-                job_options,
-            },
-            bell: Arc::default(),
-            memory: route.memory.clone(),
-            // Enough for Redis to go on while one commit waits for the disk and the next gathers two batches.
-            window: 3 * batch_size,
+                ledger,
+                destination: BullMq {
+                    server: server.clone(),
+                    prefix: prefix.unwrap_or_else(|| (*default_prefix).to_owned()),
+                    queue: queue.clone(),
+                    job_options,
+                },
+                bell: Arc::default(),
+                memory: memory.clone(),
+                // Enough for Redis to go on while one commit waits for the disk and the next gathers two batches.
+                window: 3 * batch_size,
+            }),
+            Route::Keyed { destination, outage } => Owner::Keyed(KeyedOwner {
+                queue: Queue { name: queue.clone(), job_options },
+                ledger: KeyedLedger {
+                    rows: ledger,
+                    strict_order,
+                    keeps_delays: destination.capacity().order != Order::WholeQueue,
+                },
+                destination: destination.clone(),
+                outage: outage.clone(),
+                schedule: retry,
+                bell: Arc::default(),
+            }),
         })
     }
 }

@@ -121,8 +121,8 @@ impl Supervisor<'_> {
 
     fn start(&mut self, queue: &QueueName, hashed_to: BellSet) {
         let Some(owner) = self.routes.owner(queue, self.source, self.leases.relay) else { return };
-        self.board.add(queue.clone(), hashed_to, owner.bell.clone());
-        let tables = self.tables.feed(&owner.ledger, self.board);
+        self.board.add(queue.clone(), hashed_to, owner.bell().clone());
+        let tables = self.tables.feed(owner.ledger(), self.board);
         let (stop, board) = (CancellationToken::new(), self.board.clone());
         let stopping = stop.clone();
         let task = tokio::spawn(async move {

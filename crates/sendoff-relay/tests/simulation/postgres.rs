@@ -163,12 +163,7 @@ impl Ledger for Outbox {
         let (in_flight, limit) = (in_flight.to_vec(), self.batch_size);
         let message = |id: &MessageId| Message {
             id: id.clone(),
-            topic: String::new(),
-            payload: String::new(),
-            options: None,
-            sent_at: 0,
-            recovered: false,
-            replaced_job: None,
+            ..Message::default()
         };
         let read = move |world: &mut World| {
             if floor > RowId(0) {

@@ -40,7 +40,8 @@ begin
         grant select, delete, update (claimed_at) on sendoff.inbox to %1$s;
         grant update (source_id) on sendoff.settings to %1$s;
         grant select, insert, update, delete
-            on sendoff.messages, sendoff.relays, sendoff.queues, sendoff.unfinished, sendoff.recoveries to %1$s;
+            on sendoff.messages, sendoff.held_keys, sendoff.relays, sendoff.queues, sendoff.unfinished,
+               sendoff.recoveries to %1$s;
         grant usage, select on all sequences in schema sendoff to %1$s;
         grant execute on function
             sendoff.bell, sendoff.quoted, sendoff.queue_problem, sendoff.topic_problem, sendoff.key_problem,

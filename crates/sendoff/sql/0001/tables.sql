@@ -18,10 +18,15 @@ create table sendoff.messages (
     id           bigint      not null default nextval('sendoff.messages_id_seq'),
     created_at   timestamptz not null default clock_timestamp(),
     published_at timestamptz,
+    -- While set, a pending message is out of the others' way. It waits for that time, or at 'infinity' in its key's line.
+    due_at       timestamptz,
+    failed_at    timestamptz,
     -- The position of the batch that delivered it.
     fence        bigint,
     batch        bigint,
     attempts     integer     not null default 0,
+    -- Failed tries, with those in an outage, which use up no attempt.
+    failures     integer     not null default 0,
     -- Bytes of payload, options and headers, so that a batch is bounded without reading them.
     size         integer     not null default 0,
     -- Its job was lost with Redis's data, so it is not deduplicated a second time.
@@ -32,7 +37,7 @@ create table sendoff.messages (
     suffix       text collate "C" not null default right(gen_random_uuid()::text, 12),
     queue        text collate "C" not null,
     topic        text        not null,
-    key          text,
+    key          text collate "C",
     payload      json        not null,
     options      jsonb,
     headers      jsonb,
@@ -58,8 +63,22 @@ create table sendoff.messages (
 );
 alter sequence sendoff.messages_id_seq owned by sendoff.messages.id;
 
-create index messages_pending on sendoff.messages (queue, id) where state = 'pending';
+create index messages_pending on sendoff.messages (queue, id) where state = 'pending' and due_at is null;
+create index messages_timed on sendoff.messages (queue, due_at) where state = 'pending' and due_at < 'infinity';
+create index messages_lined on sendoff.messages (queue, key, id) where state = 'pending' and due_at = 'infinity';
 create index messages_dead on sendoff.messages (queue, id) where state = 'dead';
+
+-- The keys whose messages wait in a line, and when its first is next tried.
+create table sendoff.held_keys (
+    queue       text collate "C" not null,
+    key         text collate "C" not null,
+    -- 'infinity' while a dead letter holds the key, in a queue with strict_order.
+    due_at      timestamptz not null,
+    dead_letter bigint,
+    primary key (queue, key)
+) with (autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_threshold = 2000, vacuum_truncate = false);
+
+create index held_keys_due on sendoff.held_keys (queue, due_at);
 
 -- One heartbeat renews all of a relay's leases, however many queues it owns.
 create table sendoff.relays (

@@ -41,7 +41,7 @@ retention = "7d"
 "#;
 
 fn destination(config: &Config, name: &str) -> String {
-    let Destination::BullMq { redis, prefix } = &config.destinations[name];
+    let Destination::BullMq { redis, prefix } = &config.destinations[name] else { panic!("{name} is not on Redis") };
     format!("{redis} {prefix}")
 }
 

@@ -8,7 +8,7 @@ with recursive found (name, below, known) as (
     select next.queue, found.below, false
     from found, lateral (
         select queue from sendoff.messages
-        where state = 'pending' and queue > found.name and queue < found.below
+        where state = 'pending' and due_at is null and queue > found.name and queue < found.below
         order by queue
         limit 1
     ) as next

@@ -8,7 +8,7 @@ from (
            sum(size) over (order by queue, id rows unbounded preceding) as bytes
     from sendoff.messages
     -- PostgreSQL 14 hashes `= any`, but not `<> all`.
-    where state = 'pending' and queue <= $1
+    where state = 'pending' and due_at is null and queue <= $1
       and (queue, id) >= ($1, case pg_relation_filenode('sendoff.messages_id_seq') when $6 then $2 else 0 end)
       and (id = any($3)) is not true
     order by queue, id

@@ -1,4 +1,4 @@
-//! Whom to trust, what to show, and what a failed handshake means.
+//! TLS to a destination: whom to trust, what to show, and what a failed handshake means.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -8,16 +8,28 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{CertificateError, ClientConfig, RootCertStore};
 
-use super::BadUrl;
-
 static SYSTEM_ROOTS: LazyLock<Arc<RootCertStore>> =
     LazyLock::new(|| store(rustls_native_certs::load_native_certs().certs));
 
 #[derive(Clone, Default)]
-pub(super) struct Tls {
-    authorities: Option<PathBuf>,
-    certificate: Option<PathBuf>,
-    key: Option<PathBuf>,
+pub struct Tls {
+    pub authorities: Option<PathBuf>,
+    pub certificate: Option<PathBuf>,
+    pub key: Option<PathBuf>,
+}
+
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+#[error("{problem}")]
+pub struct BadTlsFile {
+    pub problem: String,
+    #[help]
+    pub help: String,
+}
+
+impl BadTlsFile {
+    fn new(problem: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { problem: problem.into(), help: help.into() }
+    }
 }
 
 impl Tls {
@@ -31,7 +43,7 @@ impl Tls {
     }
 
     /// Reads the files for each connection, so that renewed certificates need no restart.
-    pub fn client_config(&self) -> Result<ClientConfig, BadUrl> {
+    pub fn client_config(&self) -> Result<ClientConfig, BadTlsFile> {
         let roots = match &self.authorities {
             Some(path) => store(certificates("ca_file", path)?),
             None => SYSTEM_ROOTS.clone(),
@@ -41,11 +53,11 @@ impl Tls {
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let builder = ClientConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()
-            .map_err(|error| BadUrl::new(error.to_string(), "report this as a bug"))?
+            .map_err(|error| BadTlsFile::new(error.to_string(), "report this as a bug"))?
             .with_root_certificates(roots);
         let Some(certificate) = &self.certificate else {
             return match self.key {
-                Some(_) => Err(BadUrl::new("key_file is set without cert_file", "set both")),
+                Some(_) => Err(BadTlsFile::new("key_file is set without cert_file", "set both")),
                 None => Ok(builder.with_no_client_auth()),
             };
         };
@@ -53,11 +65,11 @@ impl Tls {
         let key = read("key_file", self.key.as_ref().unwrap_or(certificate))?;
         let key = PrivateKeyDer::from_pem_slice(&key).map_err(|_| {
             let help = "set key_file to a PEM key that has no passphrase";
-            BadUrl::new("the client certificate has no usable key", help)
+            BadTlsFile::new("the client certificate has no usable key", help)
         })?;
         builder.with_client_auth_cert(chain, key).map_err(|error| {
             let problem = format!("cert_file and key_file cannot be used together: {error}");
-            BadUrl::new(problem, "give an X.509 v3 certificate and its own key")
+            BadTlsFile::new(problem, "give an X.509 v3 certificate and its own key")
         })
     }
 
@@ -89,6 +101,13 @@ impl Tls {
         }
     }
 
+    /// [`Self::explain`] for a link in another library's chain of errors, if TLS is behind it.
+    pub fn explain_cause(&self, cause: &(dyn std::error::Error + 'static)) -> Option<String> {
+        let error = cause.downcast_ref::<io::Error>()?;
+        let inner = error.get_ref()?;
+        if inner.is::<rustls::Error>() { Some(self.explain(error)) } else { self.explain_cause(inner) }
+    }
+
     /// In TLS 1.3 a server refuses a client's certificate only after the handshake, and often without a word.
     pub fn hint(&self) -> &'static str {
         match self.certificate {
@@ -106,22 +125,22 @@ fn store(certificates: Vec<CertificateDer<'static>>) -> Arc<RootCertStore> {
     Arc::new(store)
 }
 
-fn certificates(setting: &str, path: &Path) -> Result<Vec<CertificateDer<'static>>, BadUrl> {
+fn certificates(setting: &str, path: &Path) -> Result<Vec<CertificateDer<'static>>, BadTlsFile> {
     CertificateDer::pem_slice_iter(&read(setting, path)?)
         .collect::<Result<Vec<_>, _>>()
         .ok()
         .filter(|certificates| !certificates.is_empty())
         .ok_or_else(|| {
             let help = "give a PEM file, with a line -----BEGIN CERTIFICATE-----";
-            BadUrl::new(format!("{setting} holds no certificate"), help)
+            BadTlsFile::new(format!("{setting} holds no certificate"), help)
         })
 }
 
 /// The path is not shown, because people paste the key itself in its place.
-fn read(setting: &str, path: &Path) -> Result<Vec<u8>, BadUrl> {
+fn read(setting: &str, path: &Path) -> Result<Vec<u8>, BadTlsFile> {
     let bytes = std::fs::read(path).map_err(|error| {
         let help = "give the path of a PEM file that this user may read";
-        BadUrl::new(format!("{setting} cannot be read: {error}"), help)
+        BadTlsFile::new(format!("{setting} cannot be read: {error}"), help)
     })?;
     Ok(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).to_vec())
 }

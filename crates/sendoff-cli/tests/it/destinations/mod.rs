@@ -1,0 +1,7 @@
+//! Webhooks and brokers. Each passes `conformance`, and has tests of its own.
+
+#[macro_use]
+mod conformance;
+mod retries;
+mod scene;
+mod webhook;
