@@ -21,9 +21,11 @@ pub fn command(args: &[&str]) -> Command {
     command
 }
 
-/// Builds the `sendoff` binary with a Cargo profile, `dev` or `release`, and returns its path.
+/// Builds the `sendoff` binary with a Cargo profile, and returns its path.
+/// `dev` leaves out the brokers, which take minutes to build and need OpenSSL's headers.
 pub fn build_sendoff(profile: &str) -> Result<PathBuf> {
     let output = command(&["build", "--locked", "--package", "sendoff-cli", "--profile", profile])
+        .args((profile == "dev").then_some("--no-default-features"))
         .arg("--message-format=json-render-diagnostics")
         .stderr(Stdio::inherit())
         .output()

@@ -14,6 +14,9 @@ pub fn run() -> Result<()> {
     install()?;
     let whole_workspace =
         |task| cargo::command(&[task, "--locked", "--workspace", "--all-features"]);
+    // Most tests spend their time waiting for a server.
+    let threads =
+        format!("--test-threads={}", 2 * std::thread::available_parallelism()?.get().min(8));
     let checks = [
         ("rustfmt", cargo::command(&["fmt", "--all", "--check"])),
         ("clippy", with(whole_workspace("clippy"), &["--all-targets", "--", "-D", "warnings"])),
@@ -23,7 +26,7 @@ pub fn run() -> Result<()> {
         ("tsc", with(npm()?, &["run", "--silent", "typecheck"])),
         // This also builds `sendoff` and `test-server`. `cargo build` would choose other features, and start anew.
         ("Rust build", with(whole_workspace("test"), &["--no-run"])),
-        ("Rust tests", with(whole_workspace("test"), &["--no-fail-fast"])),
+        ("Rust tests", with(whole_workspace("test"), &["--no-fail-fast", "--", &threads])),
         ("Node tests", node_tests()?),
         ("chaos", chaos()?),
     ];

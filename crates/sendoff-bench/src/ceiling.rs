@@ -53,7 +53,7 @@ fn message(row: i64) -> Message {
         },
         topic: "order.created".into(),
         payload: payload(),
-                sent_at: 1_800_000_000_000,
+        sent_at: 1_800_000_000_000,
         ..Message::default()
     }
 }

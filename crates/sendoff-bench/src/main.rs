@@ -1,6 +1,7 @@
 //! Measures Sendoff beside hand-written relays, in one run on the same servers. docs/performance.md has the method.
 
 mod ceiling;
+mod destinations;
 mod drain;
 mod history;
 mod idle;
@@ -30,6 +31,8 @@ enum Part {
     Snapshot,
     Retention,
     Queues,
+    Webhook,
+    Blocked,
 }
 
 #[derive(Parser)]
@@ -48,6 +51,8 @@ struct Options {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let options = Options::parse();
+    #[allow(deprecated, reason = "the provider that the relay uses")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
     tokio::select! {
         _ = tokio::signal::ctrl_c() => anyhow::bail!("interrupted"),
         result = run(options) => result,
@@ -72,6 +77,8 @@ async fn run(Options { parts, rounds, binary }: Options) -> Result<()> {
             Part::Snapshot => history::old_snapshot(&rig).await,
             Part::Retention => history::retention(&rig).await,
             Part::Queues => idle::many_queues(&rig).await,
+            Part::Webhook => destinations::webhook(&rig).await,
+            Part::Blocked => destinations::blocked_key(&rig).await,
         }?;
     }
     Ok(())

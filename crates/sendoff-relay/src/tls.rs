@@ -105,7 +105,11 @@ impl Tls {
     pub fn explain_cause(&self, cause: &(dyn std::error::Error + 'static)) -> Option<String> {
         let error = cause.downcast_ref::<io::Error>()?;
         let inner = error.get_ref()?;
-        if inner.is::<rustls::Error>() { Some(self.explain(error)) } else { self.explain_cause(inner) }
+        if inner.is::<rustls::Error>() {
+            Some(self.explain(error))
+        } else {
+            self.explain_cause(inner)
+        }
     }
 
     /// In TLS 1.3 a server refuses a client's certificate only after the handshake, and often without a word.

@@ -53,7 +53,8 @@ impl Receiver {
     /// It answers 200 until told otherwise.
     pub async fn start() -> Result<Self> {
         let shared = Shared { answer: Box::new(|_| 200.into()), requests: Vec::new() };
-        let mut receiver = Self { port: Port::reserve()?, shared: Arc::new(shared.into()), running: None };
+        let mut receiver =
+            Self { port: Port::reserve()?, shared: Arc::new(shared.into()), running: None };
         receiver.restart().await?;
         Ok(receiver)
     }
@@ -82,13 +83,19 @@ impl Receiver {
         let app = axum::Router::new().fallback(handler).layer(DefaultBodyLimit::disable());
         let (running, stopped) = oneshot::channel();
         self.running = Some(running);
-        let server = axum::serve(listener, app).with_graceful_shutdown(async { drop(stopped.await) });
+        let server =
+            axum::serve(listener, app).with_graceful_shutdown(async { drop(stopped.await) });
         tokio::spawn(server.into_future());
         Ok(())
     }
 }
 
-async fn handle(shared: Arc<Mutex<Shared>>, uri: Uri, headers: HeaderMap, body: Bytes) -> Response<Body> {
+async fn handle(
+    shared: Arc<Mutex<Shared>>,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response<Body> {
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let headers = headers.iter().map(|(name, value)| (name.to_string(), text(value.as_bytes())));
     let request = Request {
@@ -108,7 +115,8 @@ async fn handle(shared: Arc<Mutex<Shared>>, uri: Uri, headers: HeaderMap, body: 
         tokio::time::sleep(reply.after).await;
     }
     let start = Response::builder().status(reply.status);
-    let head = reply.headers.into_iter().fold(start, |head, (name, value)| head.header(name, value));
+    let head =
+        reply.headers.into_iter().fold(start, |head, (name, value)| head.header(name, value));
     head.body(reply.body.into()).expect("a test gave a reply that HTTP cannot carry")
 }
 

@@ -3,8 +3,8 @@
 
 mod bullmq;
 mod command_line;
-mod examples;
 mod destinations;
+mod examples;
 mod existing_table;
 mod fallback;
 mod postgres_deployments;

@@ -25,8 +25,12 @@ pub(super) fn read(
         .collect()
 }
 
-fn read_queue(value: &Value, destinations: &BTreeMap<String, Destination>) -> Result<QueueConfig, ConfigError> {
-    const KEYS: &[&str] = &["destination", "prefix", "job_options", "recovery", "retry", "strict_order"];
+fn read_queue(
+    value: &Value,
+    destinations: &BTreeMap<String, Destination>,
+) -> Result<QueueConfig, ConfigError> {
+    const KEYS: &[&str] =
+        &["destination", "prefix", "job_options", "recovery", "retry", "strict_order"];
     let section = value.section(KEYS).map_err(|error| {
         // TOML reads [queues.shop.orders] as a table inside the queue "shop".
         let is_nested =
@@ -44,7 +48,10 @@ fn read_queue(value: &Value, destinations: &BTreeMap<String, Destination>) -> Re
         .unwrap_or(default.destination);
     for (key, applies_to) in destinations.get(&destination).map_or(&[][..], inapplicable) {
         if let Some(value) = section.get(key) {
-            let help = format!("remove it, or give the queue another destination than {}", quoted(&destination));
+            let help = format!(
+                "remove it, or give the queue another destination than {}",
+                quoted(&destination)
+            );
             return Err(value.error(format!("this applies only to {applies_to}"), help));
         }
     }
@@ -66,15 +73,19 @@ fn inapplicable(destination: &Destination) -> &'static [(&'static str, &'static 
     const RECOVERY: (&str, &str) = ("recovery", "BullMQ on Redis");
     match destination {
         Destination::BullMq { .. } => &[RETRY, STRICT],
-        Destination::Keyed(keyed) if keyed.capacity().order == Order::WholeQueue => &[RETRY, STRICT, PREFIX, RECOVERY],
+        Destination::Keyed(keyed) if keyed.capacity().order == Order::WholeQueue => {
+            &[RETRY, STRICT, PREFIX, RECOVERY]
+        }
         Destination::Keyed(_) => &[PREFIX, RECOVERY, ("job_options", "BullMQ")],
     }
 }
 
 fn schedule(value: &Value) -> Result<Schedule, ConfigError> {
-    const HELP: &str = "list 1 to 100 waits, one after each attempt: retry = [\"1s\", \"1m\", \"1h\"]";
+    const HELP: &str =
+        "list 1 to 100 waits, one after each attempt: retry = [\"1s\", \"1m\", \"1h\"]";
     let waits = value.list().ok_or_else(|| value.wrong_type("a list", HELP))?;
-    let wait = |wait: &Value| wait.duration(Duration::from_millis(1), Duration::from_secs(30 * 24 * 3600));
+    let wait =
+        |wait: &Value| wait.duration(Duration::from_millis(1), Duration::from_secs(30 * 24 * 3600));
     Schedule::new(waits.iter().map(wait).collect::<Result<_, _>>()?)
         .filter(|_| waits.len() <= 100)
         .ok_or_else(|| value.error(format!("the list has {} waits", waits.len()), HELP))

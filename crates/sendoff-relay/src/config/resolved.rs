@@ -52,8 +52,8 @@ impl Default for QueueConfig {
             prefix: None,
             job_options: Map::new(),
             recovery: true,
-retry: Schedule::default(),
-strict_order: false,
+            retry: Schedule::default(),
+            strict_order: false,
         }
     }
 }

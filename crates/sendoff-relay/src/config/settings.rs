@@ -60,8 +60,9 @@ impl Settings {
                 .given(&self.flags.redis_url, "--redis-url", "REDIS_URL")
                 .map(|(url, origin)| destinations::parse_url(url).map_err(|e| e.at(origin)));
             let destinations = destinations::read(root, redis.transpose()?)?;
-                        let queues =
-                root.read("queues", |value| queues::read(value, &destinations))?.unwrap_or_default();
+            let queues = root
+                .read("queues", |value| queues::read(value, &destinations))?
+                .unwrap_or_default();
             Ok(Config { database, destinations, queues, only, tables, tuning })
         })
     }

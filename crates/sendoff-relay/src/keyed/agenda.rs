@@ -114,7 +114,8 @@ impl Agenda {
             self.overdue = timers.overdue;
             let again = (!response.due.is_empty()).then_some(Duration::ZERO);
             let recheck = (timers.overdue || timers.dead_keys).then_some(RECHECK);
-            self.due_at = [again, recheck, timers.next].into_iter().flatten().min().map(|wait| now + wait);
+            self.due_at =
+                [again, recheck, timers.next].into_iter().flatten().min().map(|wait| now + wait);
         }
     }
 

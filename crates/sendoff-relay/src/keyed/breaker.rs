@@ -60,7 +60,8 @@ impl Breaker {
     }
 
     pub fn stall(&self, now: Instant) -> Option<&str> {
-        let lasts = |outage: &&Outage| self.quiet_until.unwrap_or(now).max(now) >= outage.since + BLIP;
+        let lasts =
+            |outage: &&Outage| self.quiet_until.unwrap_or(now).max(now) >= outage.since + BLIP;
         self.outage.as_ref().filter(lasts).map(|outage| outage.reason.as_str())
     }
 
@@ -102,7 +103,8 @@ impl Breaker {
             if !succeeded && self.streak.len() < STREAK && !self.streak.contains(&row) {
                 self.streak.push(row);
             }
-            let outage = !succeeded && (unavailable || self.is_open() || self.streak.len() >= STREAK);
+            let outage =
+                !succeeded && (unavailable || self.is_open() || self.streak.len() >= STREAK);
             if outage {
                 trouble.get_or_insert_with(|| (reason.clone(), unavailable));
             }
@@ -137,6 +139,7 @@ impl Breaker {
         };
         let wait = pace.step();
         let next_untried_probe = now + if unavailable { wait } else { wait.min(UNTRIED_PACE) };
-        self.outage = Some(Outage { reason, since, pace, next_probe: now + wait, next_untried_probe });
+        self.outage =
+            Some(Outage { reason, since, pace, next_probe: now + wait, next_untried_probe });
     }
 }

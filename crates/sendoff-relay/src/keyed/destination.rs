@@ -59,9 +59,15 @@ pub enum Verdict {
     /// It will never be accepted.
     Refused(String),
     /// The message may be to blame. This uses up an attempt if other messages are being accepted.
-    Failed { reason: String, retry_after: Option<Duration> },
+    Failed {
+        reason: String,
+        retry_after: Option<Duration>,
+    },
     /// The destination is to blame. This never uses up an attempt.
-    Unavailable { reason: String, retry_after: Option<Duration> },
+    Unavailable {
+        reason: String,
+        retry_after: Option<Duration>,
+    },
 }
 
 impl Verdict {

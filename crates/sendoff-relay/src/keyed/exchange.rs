@@ -44,8 +44,15 @@ pub struct Settlement {
 pub enum Fate {
     Delivered,
     Deduplicated(String),
-    Dead { reason: String, tries: Tries },
-    Retry { reason: String, tries: Tries, wait: Duration },
+    Dead {
+        reason: String,
+        tries: Tries,
+    },
+    Retry {
+        reason: String,
+        tries: Tries,
+        wait: Duration,
+    },
     /// It joins its key's line.
     Behind,
     /// It waits out its `delay`, and holds nothing meanwhile.

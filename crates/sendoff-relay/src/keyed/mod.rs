@@ -13,8 +13,6 @@ mod schedule;
 mod tests;
 
 pub use destination::{Capacity, KeyedDestination, Order, Queue, Verdict};
-pub(crate) use exchange::{
-    Arrival, Fate, Item, Request, Response, Settlement, Timers, Tries,
-};
+pub(crate) use exchange::{Arrival, Fate, Item, Request, Response, Settlement, Timers, Tries};
 pub(crate) use owner::KeyedOwner;
 pub use schedule::Schedule;

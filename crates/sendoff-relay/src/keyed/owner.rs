@@ -99,7 +99,11 @@ impl KeyedOwner {
                 if send_at.is_some() {
                     break;
                 }
-                calls.push(self.call(state.hand.next_batch(if probing { 1 } else { capacity.batch })));
+                calls.push(self.call(state.hand.next_batch(if probing {
+                    1
+                } else {
+                    capacity.batch
+                })));
             }
             let spill_at = self.make_way(&mut state, calls.len() < capacity.calls, now);
 
@@ -116,7 +120,11 @@ impl KeyedOwner {
                     exchange.set(self.exchange(term, request, scan).fuse());
                 }
             }
-            self.bell.set_activity(if state.hand.is_empty() { Activity::Idle } else { Activity::Stalled });
+            self.bell.set_activity(if state.hand.is_empty() {
+                Activity::Idle
+            } else {
+                Activity::Stalled
+            });
 
             let wake_at = [send_at, spill_at, exchange_at].into_iter().flatten().min();
             tokio::select! {
@@ -156,7 +164,9 @@ impl KeyedOwner {
         let fates = state.breaker.judge(&self.schedule, &batch, verdicts, [started, now]);
         for (Item { message, .. }, fate) in batch.iter().zip(&fates) {
             let (kind, what, reason) = match fate {
-                Fate::Retry { reason, .. } if !state.breaker.is_open() => (0, "will be tried again", reason),
+                Fate::Retry { reason, .. } if !state.breaker.is_open() => {
+                    (0, "will be tried again", reason)
+                }
                 Fate::Dead { reason, .. } => (1, "is dead", reason),
                 _ => continue,
             };
@@ -192,7 +202,10 @@ impl KeyedOwner {
     }
 
     fn stall(&self, state: &State, now: Instant) -> Option<String> {
-        state.breaker.stall(now).map(|reason| format!("{} is unavailable: {reason}", self.destination))
+        state
+            .breaker
+            .stall(now)
+            .map(|reason| format!("{} is unavailable: {reason}", self.destination))
     }
 
     fn request(&self, state: &mut State, now: Instant) -> (Request, Option<Scan>) {
@@ -207,7 +220,8 @@ impl KeyedOwner {
             None => self.outage.worked(),
         }
         let settlements = state.hand.take_unsettled();
-        let (fresh, due) = state.agenda.start(&state.hand, &settlements, state.breaker.is_open(), now);
+        let (fresh, due) =
+            state.agenda.start(&state.hand, &settlements, state.breaker.is_open(), now);
         let scan = fresh.then(|| self.bell.start_scan(self.ledger.rows.source.sight()));
         let fresh = scan.map(|scan| scan.from);
         (Request { settlements, in_hand: state.hand.rows(), due, fresh, stall }, scan)
@@ -237,6 +251,10 @@ impl KeyedOwner {
         if let Some(stall) = request.stall {
             state.stall = stall;
         }
-        response.due.into_iter().chain(response.fresh).for_each(|arrival| state.hand.receive(arrival));
+        response
+            .due
+            .into_iter()
+            .chain(response.fresh)
+            .for_each(|arrival| state.hand.receive(arrival));
     }
 }

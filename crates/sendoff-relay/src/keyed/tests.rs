@@ -17,7 +17,11 @@ const SECOND: Duration = Duration::from_secs(1);
 
 fn item(row: i64, key: Option<String>) -> Item {
     let id = MessageId { row: RowId(row), suffix: String::new() };
-    Item { message: Message { id, key, ..Message::default() }, tries: Tries::default(), lined: false }
+    Item {
+        message: Message { id, key, ..Message::default() },
+        tries: Tries::default(),
+        lined: false,
+    }
 }
 
 fn attempts(breaker: &mut Breaker, item: Item, verdict: Verdict, at: Instant) -> Option<u32> {
@@ -51,7 +55,12 @@ fn a_failure_counts_only_if_another_message_was_accepted_since_the_last() {
         if after_success {
             attempts(&mut breaker, item(99, None), Verdict::Accepted, start + SECOND * now);
         }
-        attempts(&mut breaker, failed_before(row, start + SECOND * last), Verdict::failed(""), start + SECOND * now)
+        attempts(
+            &mut breaker,
+            failed_before(row, start + SECOND * last),
+            Verdict::failed(""),
+            start + SECOND * now,
+        )
     };
     assert_eq!(fail(1, 0, 1, false), Some(0));
     assert_eq!(fail(1, 1, 2, true), Some(1));
@@ -75,7 +84,8 @@ fn no_message_passes_an_earlier_one_of_its_key() {
     for seed in 0..500 {
         let mut random = StdRng::seed_from_u64(seed);
         let strict = random.random();
-        let mut hand = Hand::new(if seed % 2 == 0 { Order::OnePerKey } else { Order::WithinBatch }, strict);
+        let mut hand =
+            Hand::new(if seed % 2 == 0 { Order::OnePerKey } else { Order::WithinBatch }, strict);
         let (mut calls, mut held, mut next_row) = (Vec::<Vec<Item>>::new(), Vec::new(), 0);
         let mut unsent: BTreeMap<String, Vec<RowId>> = BTreeMap::new();
         let (mut in_transit, mut settled, mut delivered) = (Vec::new(), 0, 0);
@@ -85,7 +95,9 @@ fn no_message_passes_an_earlier_one_of_its_key() {
                     in_transit.drain(..).for_each(|arrival| hand.receive(arrival));
                     for Settlement { key, fate, .. } in hand.take_unsettled() {
                         settled += 1;
-                        if matches!(fate, Fate::Retry { .. } | Fate::Behind) || strict && fate != Fate::Delivered {
+                        if matches!(fate, Fate::Retry { .. } | Fate::Behind)
+                            || strict && fate != Fate::Delivered
+                        {
                             held.extend(key);
                         }
                     }
@@ -114,7 +126,11 @@ fn no_message_passes_an_earlier_one_of_its_key() {
                             line.remove(0);
                         }
                         delivered += 1;
-                        if dead { Fate::Dead { reason: reason.clone(), tries } } else { Fate::Delivered }
+                        if dead {
+                            Fate::Dead { reason: reason.clone(), tries }
+                        } else {
+                            Fate::Delivered
+                        }
                     };
                     let fates = batch.iter().map(&mut fate).collect();
                     hand.answered(batch, fates);

@@ -28,7 +28,9 @@ impl<'a> Fates<'a> {
                 Fate::Delivered => continue,
                 Fate::Deduplicated(job) => ("deduplicated", job.as_str(), None, 0.0),
                 Fate::Dead { reason, tries } => ("dead", reason.as_str(), Some(tries), 0.0),
-                Fate::Retry { reason, tries, wait } => ("retry", reason.as_str(), Some(tries), wait.as_secs_f64()),
+                Fate::Retry { reason, tries, wait } => {
+                    ("retry", reason.as_str(), Some(tries), wait.as_secs_f64())
+                }
                 Fate::Behind => ("behind", "", None, 0.0),
                 Fate::Delayed => ("delayed", "", None, 0.0),
             };

@@ -54,7 +54,12 @@ impl KeyedLedger {
         let sequence_file = ledger.source.sequence_file();
         let queue: Parameter = (&ledger.queue, Type::TEXT);
         let read = |limit| -> Vec<Parameter> {
-            vec![queue.clone(), (&in_hand, Type::INT8_ARRAY), (limit, Type::INT8), (&BATCH_BYTES, Type::INT8)]
+            vec![
+                queue.clone(),
+                (&in_hand, Type::INT8_ARRAY),
+                (limit, Type::INT8),
+                (&BATCH_BYTES, Type::INT8),
+            ]
         };
 
         let mut steps: Vec<(Gives, &str, Vec<Parameter>)> = Vec::new();
@@ -70,9 +75,16 @@ impl KeyedLedger {
         if let Some(due) = &request.due {
             let own: [Parameter; 3] =
                 [(&page, Type::INT8), (&due.review, Type::BOOL), (&self.strict_order, Type::BOOL)];
-            steps.push((Gives::Count, fenced!("sql/keyed/free_keys.sql"), ledger.with_lease(&term, &own)));
+            steps.push((
+                Gives::Count,
+                fenced!("sql/keyed/free_keys.sql"),
+                ledger.with_lease(&term, &own),
+            ));
             let mut lines = read(&due_limit);
-            lines.extend([(&due.keys_in_hand as _, Type::TEXT_ARRAY), (&due.up_to.0 as _, Type::INT8)]);
+            lines.extend([
+                (&due.keys_in_hand as _, Type::TEXT_ARRAY),
+                (&due.up_to.0 as _, Type::INT8),
+            ]);
             steps.push((Gives::Due, page!("sql/keyed/lines.sql"), lines));
             steps.push((Gives::Due, page!("sql/keyed/timed.sql"), read(&due_limit)));
             steps.push((Gives::Timers, include_str!("sql/keyed/timers.sql"), vec![queue.clone()]));
@@ -88,14 +100,17 @@ impl KeyedLedger {
             steps.push((Gives::Nothing, include_str!("sql/set_stall.sql"), parameters));
         }
 
-        let statements: Vec<_> = steps.iter().map(|(_, sql, parameters)| (*sql, &parameters[..])).collect();
+        let statements: Vec<_> =
+            steps.iter().map(|(_, sql, parameters)| (*sql, &parameters[..])).collect();
         let (database, asked_at) = (&ledger.source.database, Instant::now());
         let fault = |error: DatabaseError| ledger.source.fault(&error);
-        let results = database.transact_all(database.timeout(), &statements).await.map_err(fault)?;
+        let results =
+            database.transact_all(database.timeout(), &statements).await.map_err(fault)?;
 
         let (mut response, mut settled) = (Response::default(), 0);
         for ((gives, ..), rows) in steps.iter().zip(results) {
-            let arrivals = || rows.iter().map(|row| arrival(row, asked_at)).collect::<Result<Vec<_>, _>>();
+            let arrivals =
+                || rows.iter().map(|row| arrival(row, asked_at)).collect::<Result<Vec<_>, _>>();
             match (gives, rows.last()) {
                 (Gives::Count, _) => settled += ledger.count(&rows, 1)?,
                 (Gives::Due, _) => response.due.extend(arrivals().map_err(fault)?),

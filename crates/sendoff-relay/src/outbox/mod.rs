@@ -3,8 +3,8 @@
 mod answers;
 mod database;
 mod doorbell;
-mod inbox;
 mod fates;
+mod inbox;
 mod keyed;
 mod leases;
 mod operator;

@@ -41,7 +41,11 @@ pub struct QueueLedger {
 
 impl QueueLedger {
     /// Puts the queue, relay and fence before a statement's own parameters.
-    pub(super) fn with_lease<'a>(&'a self, term: &'a Term, own: &[Parameter<'a>]) -> Vec<Parameter<'a>> {
+    pub(super) fn with_lease<'a>(
+        &'a self,
+        term: &'a Term,
+        own: &[Parameter<'a>],
+    ) -> Vec<Parameter<'a>> {
         [
             &[
                 (&self.queue as _, Type::TEXT),
@@ -53,7 +57,11 @@ impl QueueLedger {
         .concat()
     }
 
-    pub(super) async fn query(&self, sql: &str, parameters: &[Parameter<'_>]) -> Result<Vec<Row>, Fault> {
+    pub(super) async fn query(
+        &self,
+        sql: &str,
+        parameters: &[Parameter<'_>],
+    ) -> Result<Vec<Row>, Fault> {
         self.source
             .database
             .query((sql, parameters))
@@ -98,7 +106,7 @@ impl QueueLedger {
             sent_at: sent_at.as_millis() as i64,
             recovered: self.get(row, 6)?,
             replaced_job: self.get(row, 7)?,
-..Message::default()
+            ..Message::default()
         })
     }
 }

@@ -80,7 +80,9 @@ impl Endpoint {
 
     /// Reads the TLS files, so that a mistake shows before the first connection.
     pub fn check_tls_files(&self) -> Result<(), BadUrl> {
-        self.access.tls.as_ref().map_or(Ok(()), |tls| tls.client_config().map(drop).map_err(|bad| BadUrl::new(bad.problem, bad.help)))
+        self.access.tls.as_ref().map_or(Ok(()), |tls| {
+            tls.client_config().map(drop).map_err(|bad| BadUrl::new(bad.problem, bad.help))
+        })
     }
 }
 

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use tokio::sync::Semaphore;
 use uuid::Uuid;
 
+use super::owner::Owner;
 use crate::config::{Config, Destination, QueueConfig};
 use crate::delivery;
-use super::owner::Owner;
-use crate::keyed::{KeyedDestination, KeyedOwner, Order, Queue};
-use crate::outage::OutageLog;
 use crate::destinations::bullmq::{BullMq, Server};
+use crate::keyed::{KeyedDestination, KeyedOwner, Order, Queue};
 use crate::message::{Pattern, QueueName};
+use crate::outage::OutageLog;
 use crate::outbox::{KeyedLedger, QueueLedger, Source};
 
 /// Batches in memory for each destination. One that hangs cannot take the others' share.
@@ -79,22 +79,30 @@ impl<'a> Routes<'a> {
         let QueueConfig { destination, prefix, job_options, recovery, retry, strict_order } =
             self.config.queues.get(queue.as_str()).cloned().unwrap_or_default();
         let batch_size = self.config.tuning.batch_size;
-        let ledger = QueueLedger { source: source.clone(), queue: queue.clone(), relay, batch_size, recovery };
+        let ledger = QueueLedger {
+            source: source.clone(),
+            queue: queue.clone(),
+            relay,
+            batch_size,
+            recovery,
+        };
         Some(match self.destinations.get(destination.as_str())? {
-            Route::Redis { server, prefix: default_prefix, memory } => Owner::WithReceipts(delivery::Owner {
-                queue: queue.clone(),
-                ledger,
-                destination: BullMq {
-                    server: server.clone(),
-                    prefix: prefix.unwrap_or_else(|| (*default_prefix).to_owned()),
+            Route::Redis { server, prefix: default_prefix, memory } => {
+                Owner::WithReceipts(delivery::Owner {
                     queue: queue.clone(),
-                    job_options,
-                },
-                bell: Arc::default(),
-                memory: memory.clone(),
-                // Enough for Redis to go on while one commit waits for the disk and the next gathers two batches.
-                window: 3 * batch_size,
-            }),
+                    ledger,
+                    destination: BullMq {
+                        server: server.clone(),
+                        prefix: prefix.unwrap_or_else(|| (*default_prefix).to_owned()),
+                        queue: queue.clone(),
+                        job_options,
+                    },
+                    bell: Arc::default(),
+                    memory: memory.clone(),
+                    // Enough for Redis to go on while one commit waits for the disk and the next gathers two batches.
+                    window: 3 * batch_size,
+                })
+            }
             Route::Keyed { destination, outage } => Owner::Keyed(KeyedOwner {
                 queue: Queue { name: queue.clone(), job_options },
                 ledger: KeyedLedger {

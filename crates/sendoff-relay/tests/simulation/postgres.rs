@@ -161,10 +161,7 @@ impl Ledger for Outbox {
 
     async fn read(&self, floor: RowId, in_flight: &[RowId]) -> Result<Page, Fault> {
         let (in_flight, limit) = (in_flight.to_vec(), self.batch_size);
-        let message = |id: &MessageId| Message {
-            id: id.clone(),
-            ..Message::default()
-        };
+        let message = |id: &MessageId| Message { id: id.clone(), ..Message::default() };
         let read = move |world: &mut World| {
             if floor > RowId(0) {
                 world.note("floor raised");

@@ -24,8 +24,14 @@ macro_rules! conformance {
 }
 
 pub async fn payloads_arrive_unchanged_with_their_id_topic_key_and_headers<T: Target>() {
-    let payloads =
-        [r#"{"b":9007199254740993,"a":1.10}"#, r#""\u0000""#, r#""\ud800""#, "[1,[],{}]", "null", " {\"é\" :\n\"🦀\"} "];
+    let payloads = [
+        r#"{"b":9007199254740993,"a":1.10}"#,
+        r#""\u0000""#,
+        r#""\ud800""#,
+        "[1,[],{}]",
+        "null",
+        " {\"é\" :\n\"🦀\"} ",
+    ];
     let mut scene = Scene::<T>::start().await;
     for payload in payloads {
         let sql = r#"select sendoff.send('orders', 'order.paid', $1::text, 'order-7', headers => '{"x-tenant": "a b"}')"#;
@@ -39,7 +45,10 @@ pub async fn payloads_arrive_unchanged_with_their_id_topic_key_and_headers<T: Ta
     for ((message, payload), id) in scene.first_copies(6).await.iter().zip(payloads).zip(ids) {
         assert_eq!((&*message.payload, &message.id, &*message.topic), (payload, &id, "order.paid"));
         if !T::IS_BULLMQ {
-            assert_eq!((message.key.as_deref(), &*message.headers["x-tenant"]), (Some("order-7"), "a b"));
+            assert_eq!(
+                (message.key.as_deref(), &*message.headers["x-tenant"]),
+                (Some("order-7"), "a b")
+            );
         }
     }
 }
@@ -98,7 +107,10 @@ pub async fn a_relay_killed_in_mid_drain_loses_nothing_and_keeps_the_ids<T: Targ
     scene.send_keyed(1..=2000, "n % 50").await;
     // The relay cannot mark this row, so it dies with messages that were accepted and not marked.
     let blocker = scene.postgres.client().await.unwrap();
-    blocker.batch_execute("begin; select from sendoff.messages where id = 700 for update").await.unwrap();
+    blocker
+        .batch_execute("begin; select from sendoff.messages where id = 700 for update")
+        .await
+        .unwrap();
     let mut relay = scene.relay();
     let blocked = "from pg_stat_activity where wait_event = 'transactionid'";
     scene.until(&format!("exists (select {blocked})")).await;
@@ -109,5 +121,8 @@ pub async fn a_relay_killed_in_mid_drain_loses_nothing_and_keeps_the_ids<T: Targ
     let _relay = scene.deliver().await;
     assert_in_order(&scene.first_copies(2000).await, 2000, 50);
     let copies = scene.target.received().await.into_iter();
-    assert_eq!(copies.map(|message| (message.id, message.payload)).collect::<BTreeSet<_>>().len(), 2000);
+    assert_eq!(
+        copies.map(|message| (message.id, message.payload)).collect::<BTreeSet<_>>().len(),
+        2000
+    );
 }

@@ -18,7 +18,11 @@ async fn arrived(scene: &mut Scene<Receiver>) -> Vec<i32> {
 }
 
 async fn until_delivered(scene: &Scene<Receiver>, count: i32) {
-    scene.until(&format!("(select count(*) from sendoff.messages where state = 'delivered') = {count}")).await;
+    scene
+        .until(&format!(
+            "(select count(*) from sendoff.messages where state = 'delivered') = {count}"
+        ))
+        .await;
 }
 
 #[tokio::test]
@@ -36,7 +40,10 @@ async fn a_failing_key_holds_its_own_backlog_and_nothing_else() {
     scene.send_keyed(2101..=2110, "'a'").await;
     scene.target.answer(|_| 200);
     let _relay = scene.deliver().await;
-    assert_eq!(arrived(&mut scene).await[100..], [numbers(1..=2000), numbers(2101..=2110)].concat());
+    assert_eq!(
+        arrived(&mut scene).await[100..],
+        [numbers(1..=2000), numbers(2101..=2110)].concat()
+    );
     scene.until("not exists (select from sendoff.held_keys)").await;
 }
 
@@ -156,7 +163,9 @@ async fn waiting_messages_follow_their_queue_to_bullmq() {
 #[tokio::test]
 async fn each_copy_of_a_published_message_fails_alone() {
     let mut scene = scene("[queues.audit]\ndestination = 'there'").await;
-    scene.target.answer(|request| if request.headers["sendoff-queue"] == "audit" { 400 } else { 200 });
+    scene
+        .target
+        .answer(|request| if request.headers["sendoff-queue"] == "audit" { 400 } else { 200 });
     scene
         .sql(
             r#"select sendoff.subscribe(queue, 'order.*') from unnest('{audit,emails,orders}'::text[]) as queue;
@@ -164,8 +173,12 @@ async fn each_copy_of_a_published_message_fails_alone() {
         )
         .await;
     let _relay = scene.deliver().await;
-    let states = "select string_agg(queue || ' ' || state, ', ' order by queue) from sendoff.messages";
-    assert_eq!(scene.value::<String>(states).await, "audit dead, emails delivered, orders delivered");
+    let states =
+        "select string_agg(queue || ' ' || state, ', ' order by queue) from sendoff.messages";
+    assert_eq!(
+        scene.value::<String>(states).await,
+        "audit dead, emails delivered, orders delivered"
+    );
     assert_eq!((arrived(&mut scene).await, scene.waiting("emails").await), (vec![1], vec![1]));
 }
 

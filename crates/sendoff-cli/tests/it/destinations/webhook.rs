@@ -44,8 +44,12 @@ conformance!(Receiver);
 
 #[tokio::test]
 async fn the_standards_library_verifies_each_secret_over_mutual_tls() {
-    let secrets = ["whsec_b2xkIG9sZCBvbGQgb2xkIG9sZCBvbGQgb2xk", "whsec_bmV3IG5ldyBuZXcgbmV3IG5ldyBuZXcgbmV3IQ=="];
-    let (folder, ca, port) = (tempfile::tempdir().unwrap(), PrivateCa::new("shop").unwrap(), free_port().unwrap());
+    let secrets = [
+        "whsec_b2xkIG9sZCBvbGQgb2xkIG9sZCBvbGQgb2xk",
+        "whsec_bmV3IG5ldyBuZXcgbmV3IG5ldyBuZXcgbmV3IQ==",
+    ];
+    let (folder, ca, port) =
+        (tempfile::tempdir().unwrap(), PrivateCa::new("shop").unwrap(), free_port().unwrap());
     let at = folder.path().to_str().unwrap();
     std::fs::write(folder.path().join("ca.crt"), ca.certificate()).unwrap();
     for name in ["server", "client"] {
@@ -65,7 +69,9 @@ async fn the_standards_library_verifies_each_secret_over_mutual_tls() {
     stack.stalled("orders", "set ca_file").await;
     distrustful.terminate().await.unwrap();
 
-    for (secret, state) in [(format!("{secrets:?}"), "delivered"), (format!("{:?}", secrets[0]), "dead")] {
+    for (secret, state) in
+        [(format!("{secrets:?}"), "delivered"), (format!("{:?}", secrets[0]), "dead")]
+    {
         stack.config = format!("{config}ca_file = '{at}/ca.crt'\nsecret = {secret}");
         let mut relay = stack.relay();
         stack.drained().await;
@@ -89,8 +95,12 @@ async fn status_codes_refuse_the_message_or_leave_it_pending() {
     let _relay = scene.relay();
     scene.until("(select bool_and(attempts + failures > 0) from sendoff.messages)").await;
 
-    for (state, codes) in [("delivered", "204"), ("dead", "400 413 422"), ("pending", "301 307 401 403 404 429 500")] {
-        let query = format!("select string_agg(payload ->> 'n', ' ' order by id) from sendoff.messages where state = '{state}'");
+    for (state, codes) in
+        [("delivered", "204"), ("dead", "400 413 422"), ("pending", "301 307 401 403 404 429 500")]
+    {
+        let query = format!(
+            "select string_agg(payload ->> 'n', ' ' order by id) from sendoff.messages where state = '{state}'"
+        );
         assert_eq!(scene.value::<String>(&query).await, codes);
     }
     assert!(elsewhere.requests().is_empty());
@@ -100,7 +110,10 @@ async fn status_codes_refuse_the_message_or_leave_it_pending() {
 async fn retry_after_is_honoured() {
     let mut scene = Scene::<Receiver>::start().await;
     let mut statuses = [429, 503].into_iter();
-    scene.target.answer(move |_| Reply { headers: vec![("retry-after", "2".into())], ..statuses.next().unwrap_or(200).into() });
+    scene.target.answer(move |_| Reply {
+        headers: vec![("retry-after", "2".into())],
+        ..statuses.next().unwrap_or(200).into()
+    });
     scene.configure("", "retry = ['1ms']");
     scene.send_keyed(1..=1, "'a'").await;
     let _relay = scene.deliver().await;
@@ -114,13 +127,21 @@ async fn an_error_text_is_cleaned_cut_and_rid_of_secrets() {
     let mut scene = Scene::<Receiver>::start().await;
     scene.configure("headers = { Authorization = 'Bearer hunter2' }", "");
     scene.target.answer(|request| Reply {
-        body: format!("no\0\x1b[2J {} {} {}", request.path, request.headers["authorization"], "x".repeat(1 << 20)),
+        body: format!(
+            "no\0\x1b[2J {} {} {}",
+            request.path,
+            request.headers["authorization"],
+            "x".repeat(1 << 20)
+        ),
         ..400.into()
     });
     scene.send_keyed(1..=1, "null").await;
     let relay = scene.deliver().await;
     let error: String = scene.value("select last_error from sendoff.messages").await;
-    assert!(error.starts_with("HTTP 400 Bad Request: no  [2J /hooks/(hidden) Bearer (hidden) xx") && error.len() < 600);
+    assert!(
+        error.starts_with("HTTP 400 Bad Request: no  [2J /hooks/(hidden) Bearer (hidden) xx")
+            && error.len() < 600
+    );
     assert!(["T0KEN", "hunter2", "\x1b"].iter().all(|text| !relay.stderr().contains(text)));
 }
 
@@ -129,12 +150,22 @@ async fn a_message_cannot_steer_the_request() {
     let mut scene = Scene::<Receiver>::start().await;
     scene.configure("headers = { authorization = 'ours' }", "");
     let headers = r#"{"Host": "a", "Content-Length": "1", "Webhook-Id": "a", "Authorization": "a", "x-name": "é"}"#;
-    scene.sql(&format!("select sendoff.send('orders', 'é 100%', '[1]', E'a\\r\\nb: c', headers => '{headers}')")).await;
+    scene
+        .sql(&format!(
+            "select sendoff.send('orders', 'é 100%', '[1]', E'a\\r\\nb: c', headers => '{headers}')"
+        ))
+        .await;
     let _relay = scene.deliver().await;
     let [request] = &scene.target.requests()[..] else { panic!("one request was expected") };
     let seen = ["content-length", "authorization", "x-name", "sendoff-topic", "sendoff-key"];
-    assert_eq!(seen.map(|name| &request.headers[name]), ["3", "ours", "é", "%C3%A9%20100%25", "a%0D%0Ab:%20c"]);
-    assert!(request.headers["host"].starts_with("127.0.0.1") && request.headers["webhook-id"].starts_with("outbox-1-"));
+    assert_eq!(
+        seen.map(|name| &request.headers[name]),
+        ["3", "ours", "é", "%C3%A9%20100%25", "a%0D%0Ab:%20c"]
+    );
+    assert!(
+        request.headers["host"].starts_with("127.0.0.1")
+            && request.headers["webhook-id"].starts_with("outbox-1-")
+    );
 }
 
 #[tokio::test]
@@ -147,7 +178,9 @@ async fn keys_go_side_by_side_up_to_the_limit_and_a_time_out_is_a_failure() {
     eventually("four requests", async || scene.target.requests().len() >= 4).await;
     let requests = scene.target.requests();
     assert!(requests[3].at - requests[2].at > requests[2].at - requests[0].at);
-    scene.until("exists (select from sendoff.messages where last_error = 'no reply within 2s')").await;
+    scene
+        .until("exists (select from sendoff.messages where last_error = 'no reply within 2s')")
+        .await;
 }
 
 #[tokio::test]

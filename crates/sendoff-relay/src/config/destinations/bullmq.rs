@@ -13,7 +13,11 @@ pub fn parse_url(url: &str) -> Result<Endpoint, ConfigError> {
 }
 
 /// `given` beats the section's own URL.
-pub(super) fn read(value: &Value, is_default: bool, given: Option<Endpoint>) -> Result<Destination, ConfigError> {
+pub(super) fn read(
+    value: &Value,
+    is_default: bool,
+    given: Option<Endpoint>,
+) -> Result<Destination, ConfigError> {
     let section = value.section(KEYS)?;
     let mut redis = match (given, section.get("url")) {
         (Some(redis), _) => redis,
@@ -23,7 +27,9 @@ pub(super) fn read(value: &Value, is_default: bool, given: Option<Endpoint>) -> 
     for setting in Endpoint::TLS_FILES {
         let offer = |path: &str| match path.trim() {
             "" => Ok(()),
-            path => redis.offer_tls_file(setting, path.into()).map_err(ConfigError::from_diagnostic),
+            path => {
+                redis.offer_tls_file(setting, path.into()).map_err(ConfigError::from_diagnostic)
+            }
         };
         section.read(setting, |path| path.parse(offer))?;
     }

@@ -48,8 +48,11 @@ pub(super) fn read(
             "bullmq" => bullmq::read(&value, is_default, given)?,
             "webhook" => webhook::read(&value)?,
             _ => {
-                let help = format!("install it with the cargo feature `{kind}`, which is on by default");
-                return Err(value.error(format!("this build of sendoff has no {kind} support"), help));
+                let help =
+                    format!("install it with the cargo feature `{kind}`, which is on by default");
+                return Err(
+                    value.error(format!("this build of sendoff has no {kind} support"), help)
+                );
             }
         };
         destinations.insert(name.to_owned(), destination);
@@ -69,13 +72,20 @@ fn parse_type(kind: &str) -> Result<&'static str, ConfigError> {
 }
 
 /// Reads `ca_file`, `cert_file` and `key_file`, and tries them. They are a mistake unless the connection is `secure`.
-fn tls(value: &Value, section: &Section, secure: bool, how_to_secure: &str) -> Result<Tls, ConfigError> {
+fn tls(
+    value: &Value,
+    section: &Section,
+    secure: bool,
+    how_to_secure: &str,
+) -> Result<Tls, ConfigError> {
     let mut tls = Tls::default();
     for setting in redis::Endpoint::TLS_FILES {
         let Some(file) = section.get(setting) else { continue };
         match file.text()?.trim() {
             "" => {}
-            _ if !secure => return Err(file.error("this connection does not use TLS", how_to_secure)),
+            _ if !secure => {
+                return Err(file.error("this connection does not use TLS", how_to_secure));
+            }
             path => tls.offer(setting, path.into()),
         }
     }

@@ -11,13 +11,23 @@ use crate::config::{ConfigError, Destination};
 use crate::destinations::webhook::{Pace, Secret, Settings, Webhook, is_reserved};
 
 const KEYS: &[&str] = &[
-    "type", "url", "secret", "headers", "concurrency", "rate_limit", "timeout", "ca_file", "cert_file", "key_file",
+    "type",
+    "url",
+    "secret",
+    "headers",
+    "concurrency",
+    "rate_limit",
+    "timeout",
+    "ca_file",
+    "cert_file",
+    "key_file",
 ];
 
 pub(super) fn read(value: &Value) -> Result<Destination, ConfigError> {
     let section = value.section(KEYS)?;
     let url = section.require("url", "https://shop.example/hooks")?.parse(parse_url)?;
-    let timeout = |value: &Value| value.duration(Duration::from_millis(10), Duration::from_secs(600));
+    let timeout =
+        |value: &Value| value.duration(Duration::from_millis(10), Duration::from_secs(600));
     let settings = Settings {
         secrets: section.read("secret", secrets)?.unwrap_or_default(),
         headers: section.read("headers", headers)?.unwrap_or_default(),
@@ -46,7 +56,9 @@ fn secrets(value: &Value) -> Result<Vec<Secret>, ConfigError> {
     for item in value.list().unwrap_or_else(|| vec![value.clone()]) {
         for word in item.text()?.replace(',', " ").split_whitespace() {
             let secret = Secret::parse(word);
-            secrets.push(secret.ok_or_else(|| item.error("a secret is whsec_ and then base64", HELP))?);
+            secrets.push(
+                secret.ok_or_else(|| item.error("a secret is whsec_ and then base64", HELP))?,
+            );
         }
     }
     if secrets.is_empty() { Err(value.error("it holds no secret", HELP)) } else { Ok(secrets) }
@@ -74,8 +86,12 @@ fn pace(value: &Value) -> Result<Pace, ConfigError> {
     let text = value.text()?.to_lowercase();
     let (count, unit) = text.split_once('/').unwrap_or((&text, "s"));
     let period = humantime::parse_duration(&format!("1{}", unit.trim())).ok();
-    let gap = period.zip(count.trim().parse().ok()).and_then(|(period, count)| period.checked_div(count));
+    let gap =
+        period.zip(count.trim().parse().ok()).and_then(|(period, count)| period.checked_div(count));
     gap.filter(|gap| *gap <= Duration::from_secs(3600)).map(Pace::new).ok_or_else(|| {
-        value.error("this is not a rate of at least one an hour", "write \"50/s\", \"600/m\" or \"1000/h\"")
+        value.error(
+            "this is not a rate of at least one an hour",
+            "write \"50/s\", \"600/m\" or \"1000/h\"",
+        )
     })
 }

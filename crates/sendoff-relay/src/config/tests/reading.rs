@@ -41,7 +41,9 @@ retention = "7d"
 "#;
 
 fn destination(config: &Config, name: &str) -> String {
-    let Destination::BullMq { redis, prefix } = &config.destinations[name] else { panic!("{name} is not on Redis") };
+    let Destination::BullMq { redis, prefix } = &config.destinations[name] else {
+        panic!("{name} is not on Redis")
+    };
     format!("{redis} {prefix}")
 }
 

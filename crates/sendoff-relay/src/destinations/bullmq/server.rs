@@ -82,7 +82,9 @@ impl Server {
                                 give it a hash tag, here and in your workers: prefix = \"{bull}\""
                         .into()
                 }
-                "NOPERM" => format!("Redis refused: {detail}; allow it with ACL SETUSER"),
+                "NOPERM" => format!(
+                    "Redis refused: {detail}; allow it with ACL SETUSER; the keys are ~PREFIX:*, by default ~bull:*"
+                ),
                 _ => format!("Redis refused: {code} {detail}"),
             }),
         }

@@ -27,11 +27,17 @@ pub fn is_reserved(name: &HeaderName) -> bool {
         || ["webhook-", "sendoff-", "proxy-"].iter().any(|start| name.starts_with(start))
 }
 
-pub(super) fn of(settings: &Settings, queue: &Queue, message: &Message, now: SystemTime) -> HeaderMap {
+pub(super) fn of(
+    settings: &Settings,
+    queue: &Queue,
+    message: &Message,
+    now: SystemTime,
+) -> HeaderMap {
     let mut headers = HeaderMap::new();
     headers.insert("content-type", HeaderValue::from_static("application/json"));
     for (name, value) in message.header_entries() {
-        if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(value))
+        if let (Ok(name), Ok(value)) =
+            (HeaderName::try_from(name), HeaderValue::from_bytes(value.as_bytes()))
             && !is_reserved(&name)
         {
             headers.insert(name, value);
@@ -41,8 +47,11 @@ pub(super) fn of(settings: &Settings, queue: &Queue, message: &Message, now: Sys
 
     let id = message.id.to_string();
     let timestamp = now.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-    let signatures: Vec<_> =
-        settings.secrets.iter().map(|secret| secret.sign(&id, timestamp, &message.payload)).collect();
+    let signatures: Vec<_> = settings
+        .secrets
+        .iter()
+        .map(|secret| secret.sign(&id, timestamp, &message.payload))
+        .collect();
     let ours = [
         ("webhook-id", Some(id)),
         ("webhook-timestamp", Some(timestamp.to_string())),

@@ -106,7 +106,11 @@ impl KeyedDestination for Webhook {
         Capacity { batch: 1, calls: self.settings.concurrency, order: Order::OnePerKey }
     }
 
-    fn send<'a>(&'a self, queue: &'a Queue, messages: &'a [&'a Message]) -> BoxFuture<'a, Vec<Verdict>> {
+    fn send<'a>(
+        &'a self,
+        queue: &'a Queue,
+        messages: &'a [&'a Message],
+    ) -> BoxFuture<'a, Vec<Verdict>> {
         Box::pin(join_all(messages.iter().map(|message| self.post(queue, message))))
     }
 
@@ -115,9 +119,10 @@ impl KeyedDestination for Webhook {
         Box::pin(async {
             let url = &self.settings.url;
             let variable = format!("{}_proxy", url.scheme());
-            let proxied = [variable.to_uppercase(), variable, "ALL_PROXY".into(), "all_proxy".into()]
-                .iter()
-                .any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()));
+            let proxied =
+                [variable.to_uppercase(), variable, "ALL_PROXY".into(), "all_proxy".into()]
+                    .iter()
+                    .any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()));
             if proxied && !is_loopback(url) {
                 return Ok(());
             }

@@ -15,7 +15,8 @@ const QUOTED_CHARACTERS: usize = 500;
 
 pub(super) async fn verdict(mut response: Response, settings: &Settings) -> Verdict {
     let status = response.status();
-    let retry_after = response.headers().get("retry-after").and_then(|value| wait(value.to_str().ok()?));
+    let retry_after =
+        response.headers().get("retry-after").and_then(|value| wait(value.to_str().ok()?));
     let mut body = Vec::new();
     while body.len() < MOST_BYTES
         && let Ok(Some(chunk)) = response.chunk().await
@@ -35,7 +36,9 @@ pub(super) async fn verdict(mut response: Response, settings: &Settings) -> Verd
     };
     match status.as_u16() {
         400 | 413 | 422 => Verdict::Refused(reason),
-        300..400 | 401 | 403 | 404 | 405 | 407 | 410 | 429 => Verdict::Unavailable { reason, retry_after },
+        300..400 | 401 | 403 | 404 | 405 | 407 | 410 | 429 => {
+            Verdict::Unavailable { reason, retry_after }
+        }
         _ => Verdict::Failed { reason, retry_after },
     }
 }
@@ -59,7 +62,9 @@ pub(super) fn failure(error: &reqwest::Error, settings: &Settings) -> Verdict {
 fn wait(retry_after: &str) -> Option<Duration> {
     match retry_after.trim().parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => httpdate::parse_http_date(retry_after).ok()?.duration_since(SystemTime::now()).ok(),
+        Err(_) => {
+            httpdate::parse_http_date(retry_after).ok()?.duration_since(SystemTime::now()).ok()
+        }
     }
 }
 

@@ -64,7 +64,7 @@ abandoned as (
     select count(*) as jobs
     from (
         select queue, state, fence, batch, published_at from sendoff.messages
-        where published_at is not null order by published_at desc limit 10000
+        order by id desc limit 10000
     ) as latest
     where not $10 and exists (select from lease) and (select location from sendoff.queues where name = $1) = $9
       and queue = $1 and state = 'delivered' and batch > 0
