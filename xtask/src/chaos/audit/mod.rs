@@ -7,8 +7,6 @@ use super::history::{Deployment, Event, History, Loss, Millis, Queue, Run, Sent,
 
 /// How far the reading of an events stream may fall behind.
 const UNREAD: Millis = 5_000;
-/// How long after Redis handed a job out its worker may start it.
-const HANDOUT: Millis = 2_000;
 
 /// One deployment's counts, and the messages that broke a promise.
 #[derive(Debug, Default)]
@@ -158,9 +156,8 @@ impl Life<'_> {
             self.enqueues.is_empty() && self.losses_between(self.sent.at, first.at + UNREAD) > 0;
         let jobs = self.enqueues.len() + usize::from(unread);
         let extra = self.runs.len().saturating_sub(jobs);
-        // A primary may hand a job out just before it is deposed, and before its event was read.
-        let taken = first.at.saturating_sub(HANDOUT).max(self.sent.at).min(first.at);
-        if jobs > 0 && extra <= self.stalls + self.losses_between(taken, last.at) {
+        // Not from the first run: a worker starts what a deposed primary gave it only after reconnecting.
+        if jobs > 0 && extra <= self.stalls + self.losses_between(self.sent.at, last.at) {
             findings.rerun += extra;
         } else {
             findings.violations.push((Violation::UnexplainedRun, self.tag));

@@ -121,15 +121,14 @@ fn a_second_run_of_one_job_needs_a_stall_or_a_loss() {
 }
 
 #[test]
-fn a_job_handed_out_just_before_a_loss_ended_may_run_again() {
+fn a_job_handed_out_before_a_loss_and_started_after_it_may_run_again() {
     let ran_twice_from = |at| {
         let mut history = clean(LOSSY);
         history.runs[2].at = at;
         history.runs.push(run(LOSSY, 2, at + 300));
         history
     };
-    assert_eq!(violations(with_loss(ran_twice_from(1010), 500, 1000)), []);
-    assert_eq!(violations(with_loss(ran_twice_from(9000), 500, 1000)), [(UnexplainedRun, 2)]);
+    assert_eq!(violations(with_loss(ran_twice_from(9000), 500, 1000)), []);
     // The only enqueue that was read is the one on the new primary.
     assert_eq!(violations(with_loss(ran_twice_from(120), 50, 105)), []);
     // This loss was over before the message was sent.
