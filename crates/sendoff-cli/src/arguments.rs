@@ -20,7 +20,7 @@ pub struct Arguments {
     pub command: Command,
 
     #[command(flatten)]
-    pub sources: Sources,
+    pub settings: SettingFlags,
 
     /// How much to log, to stderr [env: SENDOFF_LOG] [default: info]
     #[arg(long, global = true, value_name = "LEVEL", ignore_case = true, display_order = 102)]
@@ -29,19 +29,23 @@ pub struct Arguments {
 
 // Variables are read by the config module. clap would print their values in --help.
 #[derive(clap::Args)]
-pub struct Sources {
+pub struct SettingFlags {
     /// The PostgreSQL database, as a URL or key=value pairs [env: DATABASE_URL]
     #[arg(long, global = true, value_name = "URL", display_order = 100)]
     database_url: Option<String>,
+
+    /// Work on only this one of the config's [sources]
+    #[arg(long, global = true, value_name = "NAME", display_order = 100)]
+    source: Option<String>,
 
     /// The config file [env: SENDOFF_CONFIG] [default: ./sendoff.toml, if it exists]
     #[arg(long, global = true, value_name = "FILE", display_order = 101)]
     config: Option<PathBuf>,
 }
 
-impl From<Sources> for Flags {
-    fn from(Sources { database_url, config }: Sources) -> Self {
-        Self { database_url, config, ..Self::default() }
+impl From<SettingFlags> for Flags {
+    fn from(SettingFlags { database_url, source, config }: SettingFlags) -> Self {
+        Self { database_url, source, config, ..Self::default() }
     }
 }
 

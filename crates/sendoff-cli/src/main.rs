@@ -30,7 +30,7 @@ fn run(arguments: Arguments) -> miette::Result<ExitCode> {
         .build()
         .into_diagnostic()
         .wrap_err("cannot start the async runtime")?;
-    let outcome = runtime.block_on(arguments.command.run(arguments.sources.into(), environment));
+    let outcome = runtime.block_on(arguments.command.run(arguments.settings.into(), environment));
     // Dropping the runtime would wait for a DNS look-up that hangs.
     runtime.shutdown_background();
     outcome

@@ -6,9 +6,9 @@ use miette::miette;
 use sendoff::schema::{self, Migrated, Status, VERSION};
 use sendoff_relay::config::{self, Environment, Flags};
 use sendoff_relay::postgres::Endpoint;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::{output, signals};
+use crate::{failure, output, signals};
 
 #[derive(clap::Args)]
 pub struct Migrate {
@@ -25,6 +25,13 @@ pub struct Migrate {
     json: bool,
 }
 
+/// What was found or done in one database.
+struct Outcome {
+    text: String,
+    json: Value,
+    fine: bool,
+}
+
 impl Migrate {
     pub async fn run(self, flags: Flags, environment: Environment) -> miette::Result<ExitCode> {
         if self.print {
@@ -32,9 +39,17 @@ impl Migrate {
             output::answer(self.json, &sql, json!({ "version": VERSION, "sql": sql }))?;
             return Ok(ExitCode::SUCCESS);
         }
-        let database = config::load(flags, environment)?.database()?;
+        let databases = config::load(flags, environment)?.databases()?;
         let work = async {
-            if self.check { self.check(&database).await } else { self.apply(&database).await }
+            let fine = match &databases[..] {
+                [(_, database)] => {
+                    let Outcome { text, json, fine } = self.one(database).await?;
+                    output::answer(self.json, &text, json)?;
+                    fine
+                }
+                several => self.each(several).await?,
+            };
+            Ok(if fine { ExitCode::SUCCESS } else { ExitCode::FAILURE })
         };
         signals::shutdown_token()?.run_until_cancelled(work).await.unwrap_or_else(|| {
             let help = "run it again: a migration is applied whole or not at all";
@@ -42,7 +57,39 @@ impl Migrate {
         })
     }
 
-    async fn apply(&self, database: &Endpoint) -> miette::Result<ExitCode> {
+    /// A source that fails does not keep the others from their turn. Returns whether all are fine.
+    async fn each(&self, databases: &[(String, Endpoint)]) -> miette::Result<bool> {
+        let (mut entries, mut all_fine) = (Vec::new(), true);
+        for (name, database) in databases {
+            let mut entry = match self.one(database).await {
+                Ok(Outcome { text, json, fine }) => {
+                    if !self.json {
+                        output::print(&format!("{name}: {text}"))?;
+                    }
+                    all_fine &= fine;
+                    json
+                }
+                Err(error) => {
+                    let entry = json!({ "error": error.to_string() });
+                    failure::report(&error.wrap_err(format!("source {name} failed")));
+                    all_fine = false;
+                    entry
+                }
+            };
+            entry["source"] = json!(name);
+            entries.push(entry);
+        }
+        if self.json {
+            output::print(&json!({ "sources": entries }).to_string())?;
+        }
+        Ok(all_fine)
+    }
+
+    async fn one(&self, database: &Endpoint) -> miette::Result<Outcome> {
+        if self.check { Self::check(database).await } else { Self::apply(database).await }
+    }
+
+    async fn apply(database: &Endpoint) -> miette::Result<Outcome> {
         let connection = database.connect().await?;
         let Migrated { from, to } = schema::migrate(&connection.client)
             .await
@@ -52,11 +99,10 @@ impl Migrate {
             _ if from == to => format!("the sendoff schema is up to date (version {to})"),
             _ => format!("migrated the sendoff schema from version {from} to {to}"),
         };
-        output::answer(self.json, &text, json!({ "from": from, "to": to }))?;
-        Ok(ExitCode::SUCCESS)
+        Ok(Outcome { text, json: json!({ "from": from, "to": to }), fine: true })
     }
 
-    async fn check(&self, database: &Endpoint) -> miette::Result<ExitCode> {
+    async fn check(database: &Endpoint) -> miette::Result<Outcome> {
         let connection = database.connect().await?;
         let status = schema::status(&connection.client)
             .await
@@ -78,9 +124,8 @@ impl Migrate {
             ),
         };
         let json = json!({ "status": name, "version": version, "expected": VERSION });
-        output::answer(self.json, &format!("the sendoff schema is {finding}"), json)?;
-        let is_current = matches!(status, Status::Current { .. });
-        Ok(if is_current { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        let fine = matches!(status, Status::Current { .. });
+        Ok(Outcome { text: format!("the sendoff schema is {finding}"), json, fine })
     }
 }
 

@@ -12,4 +12,5 @@ mod recovery;
 mod redis_deployments;
 mod relay;
 mod rust_worker;
+mod sources;
 mod stack;

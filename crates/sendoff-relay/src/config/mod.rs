@@ -12,6 +12,7 @@ mod queues;
 mod resolved;
 mod section;
 mod settings;
+mod sources;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -20,5 +21,5 @@ mod value;
 
 pub use environment::Environment;
 pub use error::ConfigError;
-pub use resolved::{Columns, Config, Destination, QueueConfig, Table, Tuning};
+pub use resolved::{Columns, Config, Destination, QueueConfig, SourceConfig, Table, Tuning};
 pub use settings::{Flags, Settings, load};

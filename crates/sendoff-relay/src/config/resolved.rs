@@ -11,15 +11,23 @@ use crate::{postgres, redis};
 
 #[derive(Debug, Clone)]
 pub struct Config {
-    pub database: postgres::Endpoint,
+    /// At least one.
+    pub sources: Vec<SourceConfig>,
     /// By name. `default` takes every queue that names no other.
     pub destinations: BTreeMap<String, Destination>,
     /// Only the queues that the config mentions.
     pub queues: BTreeMap<String, QueueConfig>,
+    pub tuning: Tuning,
+}
+
+/// A database whose messages the relay delivers.
+#[derive(Debug, Clone)]
+pub struct SourceConfig {
+    pub name: String,
+    pub database: postgres::Endpoint,
     /// Patterns, with `*`, of the queues to serve. Empty means all.
     pub only: Vec<String>,
     pub tables: Vec<Table>,
-    pub tuning: Tuning,
 }
 
 #[derive(Debug, Clone)]

@@ -5,7 +5,7 @@ use super::error::{quoted, suggest};
 use super::value::Value;
 
 pub(super) const TOP_LEVEL: &[&str] =
-    &["database_url", "redis_url", "only", "relay", "destinations", "queues", "tables"];
+    &["database_url", "redis_url", "only", "relay", "sources", "destinations", "queues", "tables"];
 
 /// A table whose keys are all known.
 pub(super) struct Section<'a> {

@@ -1,11 +1,15 @@
-//! Which source wins: a flag, then the environment, then the file.
+//! Which setting wins: a flag, then the environment, then the file.
 
 use std::path::{Path, PathBuf};
 
 use super::file::File;
 use super::section::{Section, TOP_LEVEL};
+use super::sources::Listed;
 use super::value::Value;
-use super::{Config, ConfigError, Environment, destinations, names, queues, tables, tuning};
+use super::{
+    Config, ConfigError, Environment, SourceConfig, destinations, names, queues, sources, tables,
+    tuning,
+};
 use crate::postgres;
 
 const DEFAULT_FILE: &str = "sendoff.toml";
@@ -15,6 +19,8 @@ const DEFAULT_FILE: &str = "sendoff.toml";
 pub struct Flags {
     pub config: Option<PathBuf>,
     pub database_url: Option<String>,
+    /// The one source to work on, of those in the config.
+    pub source: Option<String>,
     pub redis_url: Option<String>,
     /// Each is a list of patterns between commas.
     pub only: Vec<String>,
@@ -22,7 +28,7 @@ pub struct Flags {
     pub table: Option<(String, String)>,
 }
 
-/// The three sources, not yet resolved.
+/// Flags, variables and the file, not yet resolved.
 pub struct Settings {
     flags: Flags,
     environment: Environment,
@@ -41,21 +47,27 @@ pub fn load(flags: Flags, environment: Environment) -> Result<Settings, ConfigEr
 }
 
 impl Settings {
-    /// For commands that need PostgreSQL alone.
+    /// The name and database of each chosen source, for commands that need PostgreSQL alone.
+    pub fn databases(&self) -> Result<Vec<(String, postgres::Endpoint)>, ConfigError> {
+        self.with_root(|root| {
+            let read =
+                |source: &Listed| Ok((source.name.to_owned(), self.read_database(root, source)?));
+            self.chosen(root)?.iter().map(read).collect()
+        })
+    }
+
+    /// For commands that work on one source.
     pub fn database(&self) -> Result<postgres::Endpoint, ConfigError> {
-        self.with_root(|root| self.read_database(root))
+        self.with_root(|root| self.read_database(root, sources::sole(&self.chosen(root)?)?))
     }
 
     /// Everything, for the relay.
     pub fn config(&self) -> Result<Config, ConfigError> {
         self.with_root(|root| {
             let tuning = root.read("relay", tuning::read)?.unwrap_or_default();
-            let only = self.read_only(root)?;
-            let mut tables = root.read("tables", tables::read)?.unwrap_or_default();
-            if let Some((name, queue)) = &self.flags.table {
-                tables::add_from_flags(&mut tables, name, queue, &only)?;
-            }
-            let database = self.read_database(root)?;
+            let sources = (self.chosen(root)?.iter())
+                .map(|source| self.read_source(root, source))
+                .collect::<Result<_, _>>()?;
             let redis = self
                 .given(&self.flags.redis_url, "--redis-url", "REDIS_URL")
                 .map(|(url, origin)| destinations::parse_url(url).map_err(|e| e.at(origin)));
@@ -63,7 +75,7 @@ impl Settings {
             let queues = root
                 .read("queues", |value| queues::read(value, &destinations))?
                 .unwrap_or_default();
-            Ok(Config { database, destinations, queues, only, tables, tuning })
+            Ok(Config { sources, destinations, queues, tuning })
         })
     }
 
@@ -87,17 +99,47 @@ impl Settings {
         flag.or(self.environment.get(variable).map(|value| (value, variable)))
     }
 
-    fn read_database(&self, root: &Section) -> Result<postgres::Endpoint, ConfigError> {
+    fn given_database(&self) -> Option<(&str, &str)> {
+        self.given(&self.flags.database_url, "--database-url", "DATABASE_URL")
+    }
+
+    fn chosen<'a>(&self, root: &Section<'a>) -> Result<Vec<Listed<'a>>, ConfigError> {
+        let listed = sources::list(root, self.given_database().is_some())?;
+        sources::choose(listed, self.flags.source.as_deref())
+    }
+
+    /// The top-level `only` and `tables` hold for each source that has none of its own.
+    fn read_source<'a>(
+        &self,
+        root: &Section<'a>,
+        source: &Listed<'a>,
+    ) -> Result<SourceConfig, ConfigError> {
+        let setting = |key| source.get(key).or(root.get(key));
+        let only = self.read_only(setting("only"))?;
+        let mut tables = setting("tables").map(tables::read).transpose()?.unwrap_or_default();
+        if let Some((name, queue)) = &self.flags.table {
+            tables::add_from_flags(&mut tables, name, queue, &only)?;
+        }
+        let database = self.read_database(root, source)?;
+        Ok(SourceConfig { name: source.name.to_owned(), database, only, tables })
+    }
+
+    fn read_database<'a>(
+        &self,
+        root: &Section<'a>,
+        source: &Listed<'a>,
+    ) -> Result<postgres::Endpoint, ConfigError> {
         let parse = |url: &str| {
             postgres::Endpoint::parse_with(url, &self.environment)
                 .map_err(ConfigError::from_diagnostic)
         };
-        if let Some((url, origin)) =
-            self.given(&self.flags.database_url, "--database-url", "DATABASE_URL")
-        {
+        if let Some(section) = source.section.as_ref().filter(|_| source.name != sources::DEFAULT) {
+            return section.require("database_url", "postgres://host/database")?.parse(parse);
+        }
+        if let Some((url, origin)) = self.given_database() {
             return parse(url).map_err(|error| error.at(origin));
         }
-        if let Some(url) = root.get("database_url") {
+        if let Some(url) = source.get("database_url").or(root.get("database_url")) {
             return url.parse(parse);
         }
         if let Some(endpoint) = postgres::Endpoint::from_variables(&self.environment) {
@@ -109,11 +151,11 @@ impl Settings {
         ))
     }
 
-    fn read_only(&self, root: &Section) -> Result<Vec<String>, ConfigError> {
+    fn read_only(&self, only: Option<&Value>) -> Result<Vec<String>, ConfigError> {
         if !self.flags.only.is_empty() {
             return names::patterns(&self.flags.only.join(",")).map_err(|e| e.at("--only"));
         }
-        let Some(only) = root.get("only") else { return Ok(Vec::new()) };
+        let Some(only) = only else { return Ok(Vec::new()) };
         match only.list() {
             Some(list) if list.is_empty() => Err(only.error(
                 "the list is empty",

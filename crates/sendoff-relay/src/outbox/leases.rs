@@ -78,6 +78,16 @@ impl Leases {
         ))
     }
 
+    /// Those of the queues that have a pending message.
+    pub async fn with_pending(
+        &self,
+        queues: &[QueueName],
+    ) -> Result<Vec<QueueName>, DatabaseError> {
+        let parameters = [(&queues as _, Type::TEXT_ARRAY)];
+        let rows = self.database.query((include_str!("sql/with_pending.sql"), &parameters)).await?;
+        rows.iter().map(|row| Ok(QueueName::new(row.try_get(0)?))).collect()
+    }
+
     /// Returns those that were free.
     pub async fn acquire(&self, queues: &[QueueName]) -> Result<Vec<QueueName>, DatabaseError> {
         let parameters = [(&self.relay as _, Type::UUID), (&queues as _, Type::TEXT_ARRAY)];

@@ -8,9 +8,9 @@ use tracing::{debug, info};
 
 use super::board::Board;
 use super::sleep::Sleep;
-use crate::config::Config;
 use crate::delivery::Backoff;
 use crate::outbox::{BellSet, DatabaseError, Deafness, Doorbell, Signal};
+use crate::postgres::Endpoint;
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// After a ring, the read goes first. Only then do we ask whether writers are crowding.
@@ -18,14 +18,13 @@ const CROWD_CHECK: Duration = Duration::from_millis(2);
 /// How soon to see whether the pooler is still there.
 const POOLER_CHECK: Duration = Duration::from_secs(300);
 
-pub(super) async fn listen(config: &Config, board: &Board) {
+pub(super) async fn listen(database: &Endpoint, timeout: Duration, board: &Board) {
     let channels: Vec<&str> = board.channels.keys().map(String::as_str).collect();
     let mut backoff = Backoff::reconnect();
     let mut trials = Backoff::new(Duration::from_secs(1), POOLER_CHECK);
     let mut told = None;
     loop {
-        let result = match Doorbell::open(&config.database, &channels, config.tuning.timeout).await
-        {
+        let result = match Doorbell::open(database, &channels, timeout).await {
             Ok(Ok(doorbell)) => {
                 backoff.reset();
                 trials.reset();

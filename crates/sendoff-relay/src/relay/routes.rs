@@ -15,14 +15,16 @@ use crate::message::{Pattern, QueueName};
 use crate::outage::OutageLog;
 use crate::outbox::{KeyedLedger, QueueLedger, Source};
 
-/// Batches in memory for each destination. One that hangs cannot take the others' share.
+/// Batches in memory for each source and destination. One that hangs cannot take the others' share.
 const BATCHES_IN_MEMORY: usize = 6;
 
+#[derive(Clone)]
 pub(super) struct Routes<'a> {
     config: &'a Config,
     destinations: BTreeMap<&'a str, Route<'a>>,
 }
 
+#[derive(Clone)]
 enum Route<'a> {
     Redis { server: Arc<Server>, prefix: &'a str, memory: Arc<Semaphore> },
     Keyed { destination: Arc<dyn KeyedDestination>, outage: Arc<OutageLog> },
@@ -48,6 +50,17 @@ impl<'a> Routes<'a> {
         Self { config, destinations: destinations.collect() }
     }
 
+    /// For one source. The connections are shared, but batches that wait for a frozen source hold up no other.
+    pub fn with_own_memory(&self) -> Self {
+        let mut routes = self.clone();
+        for route in routes.destinations.values_mut() {
+            if let Route::Redis { memory, .. } = route {
+                *memory = Arc::new(Semaphore::new(BATCHES_IN_MEMORY));
+            }
+        }
+        routes
+    }
+
     pub fn servers(&self) -> impl Iterator<Item = &Server> {
         self.destinations.values().filter_map(|route| match route {
             Route::Redis { server, .. } => Some(&**server),
@@ -56,12 +69,8 @@ impl<'a> Routes<'a> {
     }
 
     /// Patterns of the queues that `--only` allows and that have a destination.
-    pub fn serves(&self) -> Vec<String> {
-        let only = if self.config.only.is_empty() {
-            vec!["*".to_owned()]
-        } else {
-            self.config.only.clone()
-        };
+    pub fn serves(&self, only: &[String]) -> Vec<String> {
+        let only = if only.is_empty() { vec!["*".to_owned()] } else { only.to_vec() };
         if self.destinations.contains_key(QueueConfig::default().destination.as_str()) {
             return only;
         }

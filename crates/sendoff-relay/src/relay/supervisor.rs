@@ -8,7 +8,7 @@ use futures_util::future::join_all;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
-use tracing::{debug, info, warn};
+use tracing::{Instrument, debug, info, warn};
 
 use super::assignment::{Assignment, assign, unserved};
 use super::board::Board;
@@ -70,18 +70,6 @@ impl Supervisor<'_> {
         let Assignment { mut keep, take, hand_over } = assign(self.leases.relay, &relays, &queues);
         self.board.set_known(queues.iter().map(|queue| queue.name.clone()).collect::<HashSet<_>>());
 
-        let waiting: Vec<_> = unserved(&relays, &queues)
-            .filter(|queue| self.reported.insert((*queue).clone()))
-            .cloned()
-            .collect();
-        if !waiting.is_empty() {
-            warn!(
-                "no running relay serves {}, so messages wait in the outbox; \
-                 a relay needs a destination for a queue, and an --only that allows it",
-                list(&waiting)
-            );
-        }
-
         let ours: BTreeSet<&QueueName> = keep.iter().chain(&hand_over).collect();
         self.running.retain(|queue, running| {
             let stays = ours.contains(queue) && !running.task.is_finished();
@@ -116,6 +104,24 @@ impl Supervisor<'_> {
                 self.start(name, *bell);
             }
         }
+        self.report(unserved(&relays, &queues).cloned().collect()).await
+    }
+
+    /// Warns once of each queue whose messages wait for a relay.
+    async fn report(&mut self, mut unserved: HashSet<QueueName>) -> Result<(), DatabaseError> {
+        self.reported.retain(|queue| unserved.remove(queue));
+        if unserved.is_empty() {
+            return Ok(());
+        }
+        let waiting = self.leases.with_pending(&Vec::from_iter(unserved)).await?;
+        if !waiting.is_empty() {
+            warn!(
+                "no running relay serves {}, so messages wait in the outbox; \
+                 a relay needs a destination for a queue, and an --only that allows it",
+                list(&waiting)
+            );
+        }
+        self.reported.extend(waiting);
         Ok(())
     }
 
@@ -125,13 +131,14 @@ impl Supervisor<'_> {
         let tables = self.tables.feed(owner.ledger(), self.board);
         let (stop, board) = (CancellationToken::new(), self.board.clone());
         let stopping = stop.clone();
-        let task = tokio::spawn(async move {
+        let work = async move {
             tokio::select! {
                 () = owner.run(&stopping) => {}
                 never = tables => match never {},
             }
             board.leases_changed.notify_one();
-        });
+        };
+        let task = tokio::spawn(work.in_current_span());
         self.running.insert(queue.clone(), Running { stop, task: AbortOnDropHandle::new(task) });
     }
 }

@@ -89,6 +89,17 @@ async fn only_leaves_other_queues_to_other_relays() {
 }
 
 #[tokio::test]
+async fn a_queue_without_a_relay_is_reported_only_once_a_message_waits_in_it() {
+    let stack = Stack::with_config(BRISK).await;
+    stack.sql("insert into sendoff.queues (name) values ('idle')").await;
+    stack.send("stray", 1..=1, "null").await;
+    let relay = stack.relay_with(&["--only", "orders"]);
+    relay.wait_for_stderr(r#"no running relay serves queue "stray", so"#).await.unwrap();
+    stack.send("idle", 1..=1, "null").await;
+    relay.wait_for_stderr(r#"no running relay serves queue "idle", so"#).await.unwrap();
+}
+
+#[tokio::test]
 async fn a_queue_with_no_destination_waits_visibly() {
     let mut stack = Stack::start().await;
     stack.config = format!(

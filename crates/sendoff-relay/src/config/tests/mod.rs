@@ -1,5 +1,6 @@
 mod reading;
 mod refusing;
+mod sources;
 
 use miette::Diagnostic;
 

@@ -50,7 +50,7 @@ fn destination(config: &Config, name: &str) -> String {
 #[test]
 fn every_setting_reaches_the_config() {
     let config = read(FULL).unwrap();
-    assert_eq!(config.only, ["emails", "shop-*"]);
+    assert_eq!(config.sources[0].only, ["emails", "shop-*"]);
     let tuning = config.tuning;
     let durations = [tuning.lease, tuning.timeout, tuning.poll_interval];
     assert_eq!(durations.map(|duration| duration.as_millis()), [10_000, 90_000, 500]);
@@ -67,7 +67,7 @@ fn every_setting_reaches_the_config() {
     assert_eq!((events.destination.as_str(), events.recovery), ("shop", false));
     assert_eq!(events.prefix.as_deref(), Some("jobs"));
 
-    let table = &config.tables[0];
+    let table = &config.sources[0].tables[0];
     assert_eq!([&table.name, &table.queue], [r#"Shop."Out""box""#, "orders"]);
     assert_eq!(table.channel, "Out\"box");
     assert_eq!([&table.columns.id, &table.columns.payload], ["id", "Body"]);
@@ -97,7 +97,8 @@ fn a_flag_beats_a_variable_which_beats_the_file() {
     let file = "database_url = 'postgres://file/x'\nredis_url = 'redis://file'\nonly = 'a, b*'";
     let summary = |flags, variables: &[_]| {
         let config = resolve(file, flags, variables).unwrap();
-        format!("{} {} {:?}", config.database, destination(&config, "default"), config.only)
+        let source = &config.sources[0];
+        format!("{} {} {:?}", source.database, destination(&config, "default"), source.only)
     };
     let flags = Flags {
         database_url: Some("postgres://flag/x".into()),
@@ -122,7 +123,7 @@ fn the_table_flag_adds_a_table_or_redirects_a_listed_one() {
     let file = "[[tables]]\nname = 'outbox'\nqueue = 'old'\njob_id = 'o-{id}'";
     let tables = |name: &str| {
         let flags = Flags { table: Some((name.into(), "new".into())), ..Flags::default() };
-        let tables = resolve(file, flags, &URLS).unwrap().tables;
+        let tables = resolve(file, flags, &URLS).unwrap().sources.remove(0).tables;
         let summary = tables.iter().map(|t| format!("{} {} {:?}", t.channel, t.queue, t.job_id));
         summary.collect::<Vec<_>>()
     };

@@ -1,0 +1,93 @@
+//! One source's life: start-up, the tasks that serve all its queues, and a graceful stop.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+use tracing::info;
+
+use super::board::Board;
+use super::reach::Reach;
+use super::routes::Routes;
+use super::start_up::StartUp;
+use super::supervisor::Supervisor;
+use super::{RelayError, listener, poller};
+use crate::config::{SourceConfig, Tuning};
+use crate::outbox::{BellSet, Database, Leases, Source};
+
+/// One queue keeps two busy, reading and marking. With the heartbeat's and the doorbell's, a source has six.
+const CONNECTIONS: usize = 4;
+
+pub(super) async fn serve(
+    config: &SourceConfig,
+    tuning: Tuning,
+    routes: Routes<'_>,
+    start_up: &StartUp,
+    shutdown: &CancellationToken,
+) -> Result<(), RelayError> {
+    let database =
+        |connections| Database::new(config.database.clone(), connections, tuning.timeout);
+    let source = Arc::new(Source::new(database(CONNECTIONS)));
+    let Some(tables) =
+        shutdown.run_until_cancelled(start_up.wait_for(config, &source)).await.transpose()?
+    else {
+        return Ok(());
+    };
+
+    let board = Arc::new(Board::new(config.tables.iter().map(|table| table.channel.clone())));
+    let reach = Reach::new(routes.servers());
+    let leases = Leases {
+        database: database(1),
+        // Its own for each source, so two that are the same database share its queues as two relays would.
+        relay: uuid::Uuid::new_v4(),
+        name: format!("{}:{}", whoami::hostname().unwrap_or_default(), std::process::id()),
+        serves: routes.serves(&config.only),
+        duration: tuning.lease,
+    };
+    info!("relay {} started", leases.name);
+    let mut supervisor = Supervisor {
+        leases,
+        source: &source,
+        routes: &routes,
+        tables: &tables,
+        board: &board,
+        reach: &reach,
+        running: Default::default(),
+        reported: Default::default(),
+    };
+
+    let work = async {
+        tokio::join!(
+            supervisor.run(tuning.poll_interval),
+            listener::listen(&config.database, tuning.timeout, &board),
+            poller::poll(&source, &board, tuning.poll_interval),
+            poller::follow_horizon(&source),
+            expire(&source, &board, tuning.retention),
+            source.expire_claims(),
+            reach.watch(&board, tuning.lease),
+        )
+    };
+    shutdown.run_until_cancelled(work).await;
+    supervisor.hand_over(tuning.timeout).await;
+    Ok(())
+}
+
+/// Retention, for the queues that this relay owns. Relays that share a database may keep messages for different times.
+async fn expire(source: &Source, board: &Board, retention: Option<Duration>) {
+    let Some(retention) = retention else { return };
+    let interval = (retention / 2).clamp(Duration::from_millis(200), Duration::from_secs(5));
+    loop {
+        sleep(interval).await;
+        let queues: Vec<_> =
+            board.owned(BellSet::ALL).into_iter().map(|(queue, _)| queue).collect();
+        if queues.is_empty() {
+            continue;
+        }
+        match source.expire(&queues, retention).await {
+            // Old messages that must stay are looked at again in each pass. This keeps that to a small share.
+            Ok(wasted) => sleep(wasted * 50).await,
+            Err(error) => drop(source.fault(&error)),
+        }
+    }
+}
