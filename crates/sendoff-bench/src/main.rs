@@ -31,6 +31,7 @@ enum Part {
     Snapshot,
     Retention,
     Queues,
+    BullmqPostgres,
     Webhook,
     Blocked,
 }
@@ -77,6 +78,7 @@ async fn run(Options { parts, rounds, binary }: Options) -> Result<()> {
             Part::Snapshot => history::old_snapshot(&rig).await,
             Part::Retention => history::retention(&rig).await,
             Part::Queues => idle::many_queues(&rig).await,
+            Part::BullmqPostgres => destinations::bullmq_postgres(&rig).await,
             Part::Webhook => destinations::webhook(&rig).await,
             Part::Blocked => destinations::blocked_key(&rig).await,
         }?;

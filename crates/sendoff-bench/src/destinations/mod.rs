@@ -1,5 +1,6 @@
 //! Each destination beside its client library with no outbox, and beside the outbox with no destination.
 
+mod bullmq_postgres;
 mod nowhere;
 mod webhook;
 
@@ -31,6 +32,10 @@ pub use webhook::blocked_key;
 
 pub async fn webhook(rig: &Rig) -> Result<()> {
     compare(rig, webhook::Sink::start().await?).await
+}
+
+pub async fn bullmq_postgres(rig: &Rig) -> Result<()> {
+    compare(rig, bullmq_postgres::Backend::start().await?).await
 }
 
 async fn compare<S: Subject>(rig: &Rig, mut subject: S) -> Result<()> {

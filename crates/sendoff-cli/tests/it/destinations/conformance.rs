@@ -41,8 +41,10 @@ pub async fn payloads_arrive_unchanged_with_their_id_topic_key_and_headers<T: Ta
 
     let ids: Vec<String> =
         scene.value("select array_agg(format('outbox-%s-%s', id, suffix) order by id) from sendoff.messages").await;
-    assert_eq!(scene.count("delivered").await, 6);
-    for ((message, payload), id) in scene.first_copies(6).await.iter().zip(payloads).zip(ids) {
+    let stored = payloads.into_iter().zip(ids);
+    let kept: Vec<_> = stored.filter_map(|(payload, id)| Some((T::stored(payload)?, id))).collect();
+    assert_eq!(scene.count("delivered").await, kept.len() as i64);
+    for (message, (payload, id)) in scene.first_copies(kept.len()).await.iter().zip(kept) {
         assert_eq!((&*message.payload, &message.id, &*message.topic), (payload, &id, "order.paid"));
         if !T::IS_BULLMQ {
             assert_eq!(

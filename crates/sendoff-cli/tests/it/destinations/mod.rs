@@ -2,6 +2,8 @@
 
 #[macro_use]
 mod conformance;
+
+mod bullmq_postgres;
 mod retries;
 mod scene;
 mod webhook;

@@ -28,6 +28,11 @@ pub trait Target {
 
     /// The payload of a message that it refuses, while it accepts small ones.
     async fn poison(&mut self) -> String;
+
+    /// The text that it keeps for a payload, or `None` if its docs say that it refuses that one.
+    fn stored(payload: &str) -> Option<&str> {
+        Some(payload)
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -1,6 +1,7 @@
 //! The `[destinations.NAME]` sections, and `default`, which is made from the Redis URL.
 
 mod bullmq;
+mod bullmq_postgres;
 mod webhook;
 
 use std::collections::BTreeMap;
@@ -45,6 +46,9 @@ pub(super) fn read(
             }
         };
         let destination = match kind {
+            "bullmq" if entry("url").is_some_and(bullmq_postgres::is_named_by) => {
+                bullmq_postgres::read(&value)?
+            }
             "bullmq" => bullmq::read(&value, is_default, given)?,
             "webhook" => webhook::read(&value)?,
             _ => {

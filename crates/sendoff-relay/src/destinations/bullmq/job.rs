@@ -202,7 +202,7 @@ fn deduplication(rule: &Value, message: &Message, now: i64) -> Option<Options> {
 }
 
 /// `jsonb` keeps `5.0` as it was written, so whole numbers can arrive as floats.
-fn positive(number: Option<&Value>) -> Option<u64> {
+pub(crate) fn positive(number: Option<&Value>) -> Option<u64> {
     number?.as_f64().map(|number| number as u64).filter(|number| *number > 0)
 }
 

@@ -1,6 +1,6 @@
 //! BullMQ 5 and 6 on Redis, through our own scripts: one call adds a whole batch and its receipt.
 
-mod job;
+pub(super) mod job;
 mod receipt;
 mod server;
 

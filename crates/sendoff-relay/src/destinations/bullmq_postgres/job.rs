@@ -1,0 +1,84 @@
+//! A message as the entry that BullMQ's SQL functions take.
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::destinations::bullmq::job::positive;
+use crate::message::Message;
+
+/// An index entry holds about 2,700 bytes, and the queue's name is part of it.
+const LONGEST_ID: usize = 2000;
+
+#[derive(Serialize)]
+pub(super) struct Job<'a> {
+    pub id: String,
+    pub name: &'a str,
+    pub data: &'a str,
+    pub opts: Value,
+    priority: u64,
+    delay: u64,
+    timestamp: i64,
+    attempts: u64,
+    lifo: bool,
+}
+
+impl<'a> Job<'a> {
+    /// The error is why the message can never be a job.
+    pub fn new(message: &'a Message, defaults: &Map<String, Value>) -> Result<Self, String> {
+        let mut opts = defaults.clone();
+        if let Some(own) = &message.options {
+            let own: Map<String, Value> = serde_json::from_str(own).map_err(
+                |_| "its options are not a JSON object; write messages with sendoff.send",
+            )?;
+            opts.extend(own);
+        }
+        let size = message.payload.len();
+        if let Some(limit) = positive(opts.get("sizeLimit")).filter(|limit| size as u64 > *limit) {
+            return Err(format!(
+                "its payload of {size} bytes is over the queue's sizeLimit of {limit}"
+            ));
+        }
+        opts.entry("attempts").or_insert(json!(0));
+        if let Some(backoff) = opts.get_mut("backoff").filter(|backoff| backoff.is_number()) {
+            *backoff = json!({ "type": "fixed", "delay": backoff });
+        }
+        let mut id = message.id.to_string();
+        match opts.get("jobId").and_then(Value::as_str).map(str::to_owned) {
+            Some(own) => opts.insert("sendoff".into(), std::mem::replace(&mut id, own).into()),
+            None => opts.insert("jobId".into(), id.as_str().into()),
+        };
+        let number = |name| positive(opts.get(name)).unwrap_or(0);
+        let job = Self {
+            id,
+            name: &message.topic,
+            data: &message.payload,
+            priority: number("priority"),
+            delay: number("delay"),
+            timestamp: message.sent_at,
+            attempts: number("attempts"),
+            lifo: opts.get("lifo") == Some(&Value::Bool(true)),
+            opts: opts.into(),
+        };
+        if job.id.len().max(job.deduplication_id().map_or(0, str::len)) > LONGEST_ID {
+            return Err(format!(
+                "its jobId or deduplication id is over {LONGEST_ID} bytes, too long for PostgreSQL \
+                 to index; send a hash of it"
+            ));
+        }
+        Ok(job)
+    }
+
+    /// With a `jobId`, the option `sendoff` tells this message's job from another with that id.
+    pub fn has_own_id(&self) -> bool {
+        self.opts.get("sendoff").is_some()
+    }
+
+    /// No other message's job can take its place.
+    pub fn is_independent(&self) -> bool {
+        !self.has_own_id() && self.deduplication_id().is_none()
+    }
+
+    fn deduplication_id(&self) -> Option<&str> {
+        self.opts["deduplication"]["id"].as_str()
+    }
+}
