@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 
-/** 96 bits in base64. A UUID is slower to make, and its length slows Redis's script too. */
+/** 96 bits in base64. A UUID is slower to make, and its length slows Redis's script too. The inbox knows this shape. */
 const LENGTH = 16;
 const IDS_AT_ONCE = 128;
 

@@ -18,8 +18,11 @@ interface JobQueue {
   backend?: { client?: Client };
 }
 
-/** The ids that the relay and the fallback give. Each has a random part, and a job keeps it when it is sent again. */
-const UNIQUE_ID = /^(outbox-\d+-[0-9a-f]{12}|sendoff-[0-9a-f-]{32,36})$/;
+/**
+ * The ids that the relay and the fallback give: the latter to a first try, to an entry stored without one, and in Rust.
+ * Each has a random part, and a job keeps it when it is sent again.
+ */
+const UNIQUE_ID = /^(outbox-\d+-[0-9a-f]{12}|sendoff-([\w-]{16}|[0-9a-f-]{32,36}))$/;
 const MOST_BYTES = 1024;
 
 /**

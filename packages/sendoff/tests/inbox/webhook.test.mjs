@@ -63,6 +63,17 @@ describe("a webhook", () => {
     assert.deepEqual([await effects("a"), attempts, errors], [1, 2, ["declined"]]);
   });
 
+  it("leaves one state from two events for one object, in either order and at once", async (t) => {
+    await database.query("create table plans (id text primary key, plan text, version int)");
+    const upsert = `insert into plans values ($1, $2, $3) on conflict (id)
+      do update set plan = excluded.plan, version = excluded.version where plans.version < excluded.version`;
+    const { post } = await serve(t, { work: (tx, event) => tx.query(upsert, [event.object, event.plan, event.version]) });
+    const events = (object) => ["free", "paid"].map((plan, version) => JSON.stringify({ id: object + plan, object, plan, version }));
+    for (const body of [...events("forward"), ...events("backward").reverse()]) assert.equal(await post(body), 200);
+    assert.deepEqual(await Promise.all(events("together").map((body) => post(body))), [200, 200]);
+    assert.deepEqual((await database.query("select plan from plans")).rows, Array(3).fill({ plan: "paid" }));
+  });
+
   it("verifies the raw bytes, and a refused request claims nothing", async (t) => {
     const { post } = await serve(t);
     const body = '{ "id" :"b",\r\n "note": "😀 \\u00E9" }';
