@@ -23,13 +23,13 @@ const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 
 
 /**
  * Microseconds for each add, one awaited after another.
- * @param {import("sendoff").MinimalQueue} queue
+ * @param {() => Promise<unknown>} add
  */
-async function timeBlock(queue) {
+async function timeBlock(add) {
   const times = [];
   for (let n = 0; n < block; n++) {
     const start = performance.now();
-    await queue.add("job", data);
+    await add();
     times.push((performance.now() - start) * 1000);
   }
   return times;
@@ -41,12 +41,20 @@ async function timeBlock(queue) {
  */
 async function measure(bare) {
   const wrapped = createOutbox({ store: new MemoryOutboxStore() }).wrapQueue(bare);
-  const sides = [bare, wrapped, bare].map((queue) => ({ queue, times: /** @type {number[]} */ ([]) }));
+  // As long as the fallback's own ids.
+  let id = 1e15;
+  const adds = [
+    () => bare.add("job", data),
+    () => wrapped.add("job", data),
+    () => bare.add("job", data, { jobId: `control-${id++}` }),
+    () => bare.add("job", data),
+  ];
+  const sides = adds.map((add) => ({ add, times: /** @type {number[]} */ ([]) }));
   for (let round = 0; round < WARM_UP_ROUNDS + rounds; round++) {
     // Each side takes each place in turn.
     for (let place = 0; place < sides.length; place++) {
       const side = sides[(round + place) % sides.length];
-      const times = await timeBlock(side.queue);
+      const times = await timeBlock(side.add);
       if (round >= WARM_UP_ROUNDS) side.times.push(...times);
     }
   }
@@ -58,8 +66,8 @@ try {
   console.log(`The median add of ${rounds} blocks of ${block}, with ${JSON.stringify(data).length} bytes of data. The target is a ratio of 1.05 or less.`);
   for (const [version, Queue] of Object.entries({ 5: Queue5, 6: Queue6 })) {
     const queue = new Queue(`bench-${version}`, { connection: { host: "127.0.0.1", port: redis.port } });
-    const [bare, wrapped, control] = await measure(queue).finally(() => queue.close());
-    const ratios = `ratio ${(wrapped / bare).toFixed(3)} (bare against bare: ${(control / bare).toFixed(3)})`;
+    const [bare, wrapped, withId, control] = await measure(queue).finally(() => queue.close());
+    const ratios = `ratio ${(wrapped / bare).toFixed(3)} (bare with a jobId: ${(withId / bare).toFixed(3)}, bare against bare: ${(control / bare).toFixed(3)})`;
     console.log(`BullMQ ${version}: bare ${bare.toFixed(1)} µs, wrapped ${wrapped.toFixed(1)} µs, ${ratios}`);
   }
 } finally {

@@ -25,6 +25,11 @@ export function asOptions(opts: unknown): Options {
 export function withJobId(opts: unknown): Options {
   // A spread followed by a new property is several times slower in Node 20.
   const options: Options = Object.assign({}, opts);
+  // Options nest one level deep. A caller that reuses `deduplication` would otherwise give its stored jobs one key.
+  for (const name in options) {
+    const value = options[name];
+    if (typeof value === "object" && value?.constructor === Object) options[name] = { ...value };
+  }
   // In BullMQ 5, a job id is part of what names a repeatable job.
   if (!options.jobId && !options.repeat) options.jobId = newJobId();
   return options;

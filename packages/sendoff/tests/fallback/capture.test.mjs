@@ -67,15 +67,17 @@ await inEveryScene((newScene) => {
   it("the payload and options are stored as they were when add was called", async (t) => {
     const scene = newScene(t);
     const { outbox, queue } = await scene.wrapped();
-    const [data, opts] = [{ items: [1] }, { jobId: "first" }];
+    const [data, opts] = [{ items: [1] }, { jobId: "first", deduplication: { id: "one" } }];
     await scene.refuse(() => {
       const adding = queue.add("job", data, opts);
       data.items.push(2);
       opts.jobId = "second";
+      opts.deduplication.id = "two";
       return adding;
     });
     await outbox.flush();
-    assert.deepEqual((await queue.getJob("first")).data, { items: [1] });
+    const job = await queue.getJob("first");
+    assert.deepEqual([job.data, job.deduplicationId], [{ items: [1] }, "one"]);
   });
 
   it("the queue's default options travel with the job", async (t) => {
