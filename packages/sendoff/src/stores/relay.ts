@@ -1,3 +1,4 @@
+import { Deadline } from "../fallback/deadline.js";
 import { type Message, dropRefusedOption, toMessage } from "./internal/relay-message.js";
 import { type PostgresClient, sqlState } from "./internal/sql.js";
 import { type Store, expectClient } from "./internal/store.js";
@@ -7,6 +8,9 @@ export type { PostgresClient, Store };
 type Waiting = { message: Message; resolve(): void; reject(error: unknown): void };
 
 const BATCH = 100;
+
+/** A statement on a dead connection can hang for many minutes. Later jobs had better be out of order than lost. */
+const LONGEST_TURN_MS = 2000;
 
 /** The relay counts a delay from the row's time, so what is left of it is worked out on PostgreSQL's clock. */
 const SEND = `
@@ -42,6 +46,7 @@ export function createRelayOutboxStore(pool: PostgresClient): Store {
 class Sender {
   private readonly waiting: Waiting[] = [];
   private readonly warned = new Set<string>();
+  private readonly turnDeadline = new Deadline(LONGEST_TURN_MS);
   private turn = Promise.resolve();
 
   constructor(private readonly pool: PostgresClient) {}
@@ -49,8 +54,13 @@ class Sender {
   send(message: Message): Promise<void> {
     return new Promise((resolve, reject) => {
       this.waiting.push({ message, resolve, reject });
-      this.turn = this.turn.then(() => this.write(this.waiting.splice(0, BATCH)));
+      this.turn = this.turn.then(() => this.takeTurn());
     });
+  }
+
+  private async takeTurn(): Promise<void> {
+    const writing = this.write(this.waiting.splice(0, BATCH));
+    await this.turnDeadline.within(writing, () => new Error("the turn is over")).catch(() => undefined);
   }
 
   private async write(batch: Waiting[]): Promise<void> {

@@ -47,6 +47,21 @@ test("jobs that a full Redis refused reach a worker in order, with their ids, an
   assert.equal((await outbox.flush()).requeued, 0);
 });
 
+test("a statement that hangs does not hold back later jobs", async (t) => {
+  const blocker = await pool.connect();
+  t.after(() => blocker.release(true));
+  await blocker.query("select pg_advisory_lock(1)");
+  let hanging;
+  const stuck = createRelayOutboxStore({
+    query: (...statement) => (hanging ? pool.query(...statement) : (hanging = pool.query("select pg_advisory_xact_lock(1)"))),
+  });
+  void stuck.save(entry("first", { queueName: "hung" }));
+  await eventually("the first statement", () => hanging !== undefined);
+  const outbox = createOutbox({ store: stuck });
+  await outbox.capture("hung", "later", {}, undefined, new Error("OOM"));
+  assert.deepEqual((await messages("hung")).map((message) => message.topic), ["later"]);
+});
+
 test("odd payloads keep their exact JSON", async (t) => {
   await Promise.all(ODD_PAYLOADS.map((data, n) => store.save(entry(`e${n}`, { queueName: "odd", data }))));
   const jobs = await work(t, "odd")(ODD_PAYLOADS.length);
