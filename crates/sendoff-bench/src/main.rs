@@ -33,6 +33,8 @@ enum Part {
     Queues,
     BullmqPostgres,
     Webhook,
+    Nats,
+    Rabbitmq,
     Blocked,
 }
 
@@ -80,6 +82,8 @@ async fn run(Options { parts, rounds, binary }: Options) -> Result<()> {
             Part::Queues => idle::many_queues(&rig).await,
             Part::BullmqPostgres => destinations::bullmq_postgres(&rig).await,
             Part::Webhook => destinations::webhook(&rig).await,
+            Part::Nats => destinations::nats(&rig).await,
+            Part::Rabbitmq => destinations::rabbitmq(&rig).await,
             Part::Blocked => destinations::blocked_key(&rig).await,
         }?;
     }

@@ -3,6 +3,8 @@
 use clap::ValueEnum;
 use sendoff_relay::config::{ConfigError, Environment};
 use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use crate::output;
 
@@ -40,6 +42,14 @@ pub fn start(flag: Option<LogLevel>, environment: &Environment) -> Result<(), Co
         .with_target(false)
         // Its complaint about a closed stderr would go to stderr, and panic.
         .log_internal_errors(false)
+        .finish()
+        .with(without_broker_clients())
         .init();
     Ok(())
+}
+
+/// They log every failed try, which the relay reports once, and their traces hold passwords and payloads.
+fn without_broker_clients() -> Targets {
+    let silenced = ["async_nats", "lapin", "amq_protocol"].map(|name| (name, LevelFilter::OFF));
+    Targets::new().with_default(LevelFilter::TRACE).with_targets(silenced)
 }

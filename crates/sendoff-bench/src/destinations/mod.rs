@@ -1,7 +1,9 @@
 //! Each destination beside its client library with no outbox, and beside the outbox with no destination.
 
 mod bullmq_postgres;
+mod nats;
 mod nowhere;
+mod rabbitmq;
 mod webhook;
 
 use anyhow::{Result, ensure};
@@ -36,6 +38,14 @@ pub async fn webhook(rig: &Rig) -> Result<()> {
 
 pub async fn bullmq_postgres(rig: &Rig) -> Result<()> {
     compare(rig, bullmq_postgres::Backend::start().await?).await
+}
+
+pub async fn nats(rig: &Rig) -> Result<()> {
+    compare(rig, nats::JetStream::start().await?).await
+}
+
+pub async fn rabbitmq(rig: &Rig) -> Result<()> {
+    compare(rig, rabbitmq::Broker::start().await?).await
 }
 
 async fn compare<S: Subject>(rig: &Rig, mut subject: S) -> Result<()> {

@@ -142,6 +142,21 @@ pub fn moto() -> Result<Program> {
     source.installed("python").pop().context("moto's Python is gone: delete .servers/pip-moto-5")
 }
 
+/// `nats-server` 2.9 or later.
+pub fn nats() -> Result<Program> {
+    let sources =
+        [Source::Apt(&["nats-server"]), Source::Dnf(&["nats-server"]), Source::Brew("nats-server")];
+    obtain("nats-server", &sources, |found| is_in(&from(2, 9), &found).then_some(found))
+}
+
+/// A `rabbitmq-server` with Erlang beside it. A system package's would switch to the system's user and data.
+pub fn rabbitmq() -> Result<Program> {
+    let sources = [Source::Conda { name: "rabbitmq-4", spec: "rabbitmq-server=4" }];
+    obtain("rabbitmq-server", &sources, |found| {
+        found.sibling("epmd").path.exists().then_some(found)
+    })
+}
+
 /// Node 20 or later.
 pub fn node() -> Result<Program> {
     let sources = [

@@ -10,7 +10,9 @@ pub(crate) mod store;
 
 use std::path::Path;
 
-pub use builds::{PostgresBuild, RedisBuild, mongodb, moto, node, pgbouncer, postgres, redis};
+pub use builds::{
+    PostgresBuild, RedisBuild, mongodb, moto, nats, node, pgbouncer, postgres, rabbitmq, redis,
+};
 pub use program::Program;
 pub(crate) use program::output_of;
 pub use psycopg::psycopg;

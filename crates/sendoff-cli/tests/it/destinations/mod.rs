@@ -4,6 +4,12 @@
 mod conformance;
 
 mod bullmq_postgres;
+#[cfg(feature = "nats")]
+mod nats;
+#[cfg(feature = "nats")]
+mod nats_logins;
+#[cfg(feature = "rabbitmq")]
+mod rabbitmq;
 mod retries;
 mod scene;
 mod webhook;

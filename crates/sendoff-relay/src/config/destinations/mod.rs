@@ -1,7 +1,13 @@
 //! The `[destinations.NAME]` sections, and `default`, which is made from the Redis URL.
 
+#[cfg(any(feature = "nats", feature = "rabbitmq"))]
+mod broker;
 mod bullmq;
 mod bullmq_postgres;
+#[cfg(feature = "nats")]
+mod nats;
+#[cfg(feature = "rabbitmq")]
+mod rabbitmq;
 mod webhook;
 
 use std::collections::BTreeMap;
@@ -50,6 +56,10 @@ pub(super) fn read(
                 bullmq_postgres::read(&value)?
             }
             "bullmq" => bullmq::read(&value, is_default, given)?,
+            #[cfg(feature = "nats")]
+            "nats" => nats::read(&value)?,
+            #[cfg(feature = "rabbitmq")]
+            "rabbitmq" => rabbitmq::read(&value)?,
             "webhook" => webhook::read(&value)?,
             _ => {
                 let help =

@@ -1,0 +1,100 @@
+//! Publishes persistent messages to RabbitMQ, and takes only a routed, confirmed one for delivered.
+
+mod batch;
+mod session;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use lapin::types::ShortString;
+use lapin::uri::AMQPUri;
+
+use self::batch::Entry;
+use self::session::Session;
+use super::broker::{self, Link, Template};
+use crate::keyed::{Capacity, KeyedDestination, Queue, Verdict};
+use crate::message::Message;
+use crate::tls::Tls;
+
+const BLOCKED: &str = "it blocks publishers, as it is low on memory or disk space";
+
+pub struct Settings {
+    pub uri: AMQPUri,
+    pub tls: Tls,
+    /// Empty for the default exchange.
+    pub exchange: ShortString,
+    pub routing_key: Template,
+    pub timeout: Duration,
+}
+
+pub struct RabbitMq {
+    settings: Settings,
+    link: Link<Session>,
+}
+
+impl RabbitMq {
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, link: Link::new() }
+    }
+
+    async fn session(&self) -> Result<Arc<Session>, String> {
+        let open = Session::open(&self.settings);
+        let session = self.link.get(self.settings.timeout, Session::is_alive, open).await?;
+        // A blocked connection is kept: the broker says on it when the alarm is over.
+        if session.is_blocked() { Err(BLOCKED.into()) } else { Ok(session) }
+    }
+
+    async fn publish(&self, entries: &mut [Entry<'_>]) -> Result<(), String> {
+        let (session, within) = (self.session().await?, self.settings.timeout);
+        match tokio::time::timeout(within, batch::publish(&self.settings, &session, entries)).await
+        {
+            Ok(published) => published.map_err(|error| error.to_string()),
+            Err(_) if session.is_blocked() => Err(BLOCKED.into()),
+            Err(_) => {
+                session.abandon();
+                Err(format!("no confirm within {within:?}"))
+            }
+        }
+    }
+}
+
+impl KeyedDestination for RabbitMq {
+    fn capacity(&self) -> Capacity {
+        broker::CAPACITY
+    }
+
+    fn send<'a>(
+        &'a self,
+        queue: &'a Queue,
+        messages: &'a [&'a Message],
+    ) -> BoxFuture<'a, Vec<Verdict>> {
+        Box::pin(async {
+            let mut entries: Vec<_> =
+                messages.iter().map(|message| Entry::new(&self.settings, queue, message)).collect();
+            let reason = self.publish(&mut entries).await.err().unwrap_or_default();
+            let verdicts = entries.into_iter().map(|entry| entry.verdict);
+            verdicts
+                .map(|verdict| verdict.unwrap_or_else(|| Verdict::unavailable(&reason)))
+                .collect()
+        })
+    }
+
+    fn check(&self) -> BoxFuture<'_, Result<(), String>> {
+        Box::pin(async { self.session().await.map(drop) })
+    }
+}
+
+impl fmt::Display for RabbitMq {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let authority = &self.settings.uri.authority;
+        write!(f, "RabbitMQ at {}:{}", authority.host, authority.port)
+    }
+}
+
+impl fmt::Debug for RabbitMq {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
