@@ -121,6 +121,7 @@ async fn undeclared_scene(server: &RabbitMq) -> Scene<Exchange> {
 #[tokio::test]
 async fn a_message_waits_for_its_exchange_and_binding_while_other_routing_keys_flow() {
     let mut scene = undeclared_scene(shared().await).await;
+    scene.configure("", &format!("retry = {:?}", ["200ms"; 20]));
     scene.sql("select sendoff.send('orders', (array['bound', 'late'])[1 + n % 2], to_json(n)) from generate_series(1, 200) as n").await;
     let _relay = scene.relay();
     scene.stalled("orders", "no exchange").await;
