@@ -79,6 +79,8 @@ pub struct Table {
     pub job_id: Option<String>,
     /// `None` keeps published rows for ever.
     pub retention: Option<Duration>,
+    /// Whether rows are deleted as they move, instead of marked. `None` deletes from Debezium's table alone.
+    pub delete: Option<bool>,
 }
 
 /// Column names, exactly as the catalogue has them.
@@ -90,6 +92,8 @@ pub struct Columns {
     pub created_at: String,
     pub published_at: String,
     pub key: Option<String>,
+    /// What rows that are deleted as they move are sorted by.
+    pub order: Option<String>,
 }
 
 impl Default for Columns {
@@ -101,6 +105,7 @@ impl Default for Columns {
             created_at: "created_at".into(),
             published_at: "published_at".into(),
             key: None,
+            order: None,
         }
     }
 }

@@ -2,9 +2,12 @@
 
 use sendoff::JobOptions;
 
+use super::section::Section;
 use super::value::Value;
 use super::{Columns, ConfigError, Table, names};
 use crate::message::Pattern;
+
+const COLUMNS: &[&str] = &["id", "topic", "payload", "created_at", "published_at", "key", "order"];
 
 pub(super) fn read(value: &Value) -> Result<Vec<Table>, ConfigError> {
     let entries = value.list().ok_or_else(|| {
@@ -54,11 +57,13 @@ fn with_defaults(name: &str, queue: String) -> Result<Table, ConfigError> {
         columns: Columns::default(),
         job_id: None,
         retention: None,
+        delete: None,
     })
 }
 
 fn read_table(value: &Value) -> Result<Table, ConfigError> {
-    let section = value.section(&["name", "queue", "columns", "channel", "job_id", "retention"])?;
+    let section =
+        value.section(&["name", "queue", "columns", "channel", "job_id", "retention", "delete"])?;
     let name = section.require("name", "outbox")?;
     let queue = section.require("queue", "orders")?.parse(names::queue)?;
     let table = name.parse(|name| with_defaults(name, queue))?;
@@ -69,13 +74,27 @@ fn read_table(value: &Value) -> Result<Table, ConfigError> {
             .unwrap_or(table.channel),
         job_id: section.read("job_id", |value| value.parse(job_id_template))?,
         retention: section.read("retention", Value::retention)?.flatten(),
+        delete: read_delete(&section)?,
         ..table
     })
 }
 
+/// A setting that makes sense for only one of marking and deleting decides between them.
+fn read_delete(section: &Section) -> Result<Option<bool>, ConfigError> {
+    let columns = section.read("columns", |value| value.section(COLUMNS))?;
+    let column = |key| columns.as_ref().and_then(|columns| columns.get(key));
+    let delete = section.read("delete", Value::boolean)?;
+    match (column("published_at").or(section.get("retention")), delete) {
+        (Some(setting), Some(true)) => {
+            Err(setting.error("with `delete`, no published row stays", "keep one of the two"))
+        }
+        (Some(_), _) => Ok(Some(false)),
+        (None, delete) => Ok(delete),
+    }
+}
+
 fn read_columns(value: &Value) -> Result<Columns, ConfigError> {
-    let section =
-        value.section(&["id", "topic", "payload", "created_at", "published_at", "key"])?;
+    let section = value.section(COLUMNS)?;
     let column = |key| section.read(key, |value| value.parse(names::identifier));
     let default = Columns::default();
     Ok(Columns {
@@ -85,6 +104,7 @@ fn read_columns(value: &Value) -> Result<Columns, ConfigError> {
         created_at: column("created_at")?.unwrap_or(default.created_at),
         published_at: column("published_at")?.unwrap_or(default.published_at),
         key: column("key")?,
+        order: column("order")?,
     })
 }
 

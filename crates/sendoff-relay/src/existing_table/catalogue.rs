@@ -4,14 +4,15 @@ use tokio_postgres::Row;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::Type;
 
-use super::TableError;
+use super::{TableError, deleting};
 use crate::config::Table;
 use crate::outbox::{Database, DatabaseError};
 
 const COLUMNS: &str = "
     select format('%I.%I', n.nspname, c.relname) as relation, c.relkind in ('r', 'p') as is_table,
         quote_ident(current_user) as relay_role, has_table_privilege(c.oid, 'delete') as may_delete,
-        row_security_active(c.oid) as has_policies,
+        row_security_active(c.oid) as has_policies, has_table_privilege(c.oid, 'select') as may_select_all,
+        pg_get_serial_sequence(c.oid::regclass::text, a.attname) is not null as is_serial,
         a.attname::text as name, quote_ident(a.attname) as quoted, a.attnotnull as not_null,
         case t.typtype when 'e' then 'enum' else format_type(coalesce(nullif(t.typbasetype, 0), t.oid), null) end
             as type,
@@ -30,23 +31,23 @@ const COLUMNS: &str = "
     order by a.attnum";
 
 /// The types that a column may have, and how to say so.
-type Fit = (&'static [&'static str], &'static str);
+pub type Fit = (&'static [&'static str], &'static str);
 
-const INTEGER: Fit = (
+pub const INTEGER: Fit = (
     &["bigint", "integer", "smallint"],
     "an integer that is not null, such as a bigserial, because it gives the order",
 );
-const NAME: Fit =
+pub const NAME: Fit =
     (&["text", "character varying", "character", "citext", "enum"], "text, varchar or an enum");
-const JSON: Fit = (&["jsonb", "json", "text", "character varying"], "jsonb, json or text");
-const TIME: Fit =
+pub const JSON: Fit = (&["jsonb", "json", "text", "character varying"], "jsonb, json or text");
+pub const TIME: Fit =
     (&["timestamp with time zone", "timestamp without time zone"], "timestamptz or timestamp");
 const UNSET_TIME: Fit =
     (TIME.0, "a timestamptz or timestamp that is null until the row is published");
-const ANY: Fit = (&[], "");
+pub const ANY: Fit = (&[], "");
 
 /// What each `{placeholder}` of a statement stands for.
-pub struct Names(Vec<(&'static str, String)>);
+pub struct Names(pub Vec<(&'static str, String)>);
 
 impl Names {
     /// One pass over the statement, so braces inside a user's name stay as they are.
@@ -62,20 +63,40 @@ impl Names {
     }
 }
 
-pub async fn inspect(database: &Database, table: &Table) -> Result<Names, TableError> {
+/// What becomes of a row when it moves.
+pub enum Layout {
+    Marked(Names),
+    Deleted(Names),
+}
+
+pub async fn inspect(database: &Database, table: &Table) -> Result<Layout, TableError> {
     let rows = database.query((COLUMNS, &[(&table.name, Type::TEXT)])).await;
     let rows = rows.map_err(|error| lookup_error(table, error))?;
     let relation = rows.first().ok_or_else(|| TableError::Missing { table: table.name.clone() })?;
     if !relation.try_get("is_table")? {
         return Err(TableError::NotATable { table: table.name.clone() });
     }
+    if relation.try_get("has_policies")? {
+        tracing::warn!(
+            table = table.name,
+            "row-level security is on: rows that it hides are not delivered"
+        );
+    }
+    Ok(match deleting::applies(table, &rows)? {
+        true => Layout::Deleted(deleting::inspect(table, &rows)?),
+        false => Layout::Marked(inspect_marked(table, &rows)?),
+    })
+}
 
+fn inspect_marked(table: &Table, rows: &[Row]) -> Result<Names, TableError> {
     let names = &table.columns;
-    let column = |role, name: &str, fit| find(table, &rows, role, name, fit);
-    let (id, published_at) = (
-        column("id", &names.id, INTEGER)?,
-        column("published_at", &names.published_at, UNSET_TIME)?,
-    );
+    if names.order.is_some() {
+        return Err(TableError::NeedlessOrder { table: table.name.clone() });
+    }
+    let column = |role, name: &str, fit| find(table, rows, role, name, fit);
+    // First, because a table without it may be served in the other way, whatever its id.
+    let published_at = column("published_at", &names.published_at, UNSET_TIME)?;
+    let id = column("id", &names.id, INTEGER)?;
     let mut used = vec![
         ("id", id),
         ("topic", column("topic", &names.topic, NAME)?),
@@ -96,14 +117,8 @@ pub async fn inspect(database: &Database, table: &Table) -> Result<Names, TableE
              its id where the row is unpublished"
         );
     }
-    if relation.try_get("has_policies")? {
-        tracing::warn!(
-            table = name,
-            "row-level security is on: rows that it hides are not delivered"
-        );
-    }
 
-    let mut filled = vec![("table", relation.try_get("relation")?)];
+    let mut filled = vec![("table", id.try_get("relation")?)];
     for (role, row) in used {
         let quoted: String = row.try_get("quoted")?;
         filled.push((role, if role == "key" { format!("source.{quoted}::text") } else { quoted }));
@@ -114,7 +129,7 @@ pub async fn inspect(database: &Database, table: &Table) -> Result<Names, TableE
     Ok(Names(filled))
 }
 
-fn find<'a>(
+pub fn find<'a>(
     table: &Table,
     rows: &'a [Row],
     role: &'static str,

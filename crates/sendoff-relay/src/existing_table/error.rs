@@ -17,7 +17,7 @@ pub enum TableError {
     NotATable { table: String },
 
     #[error("table {table} has no column {column:?}")]
-    #[diagnostic(help("name its {role} column under [[tables]] in the config; it has {found}"))]
+    #[diagnostic(help("name its {role} column under [[tables]] in the config{}; it has {found}", if *role == "published_at" { ", or set delete = true there to have rows deleted as they move" } else { "" }))]
     MissingColumn { table: String, role: &'static str, column: String, found: String },
 
     #[error("column {column:?} of table {table} is {found}")]
@@ -29,6 +29,19 @@ pub enum TableError {
         found: String,
         wanted: &'static str,
     },
+
+    #[error("column {column:?} of table {table} may say which rows were sent, so none is deleted")]
+    #[diagnostic(help(
+        "under [[tables]] in the config, either name the published_at column and leave out `delete`, \
+         or set delete = true for a table that has none, to have every row sent and deleted"
+    ))]
+    MayBeMarked { table: String, column: String },
+
+    #[error("the rows of table {table} are marked, and so move in the order of their ids")]
+    #[diagnostic(help(
+        "remove `order` from its columns; it is for rows that are deleted as they move"
+    ))]
+    NeedlessOrder { table: String },
 
     #[error("the relay's role lacks a right on table {table}")]
     #[diagnostic(help("have its owner run: {grant}"))]

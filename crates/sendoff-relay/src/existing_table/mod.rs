@@ -1,7 +1,9 @@
 //! Serves a user's own outbox table by moving its rows into `sendoff.messages`, so there is one delivery engine.
 
 mod catalogue;
+mod deleting;
 mod error;
+mod worklist;
 
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
@@ -12,6 +14,8 @@ use uuid::Uuid;
 
 pub use error::TableError;
 
+use self::catalogue::Layout;
+use self::worklist::Worklist;
 use crate::config::Table;
 use crate::outbox::{Database, DatabaseError, Statement};
 
@@ -37,7 +41,10 @@ pub struct Moved {
 pub struct Mover {
     table: Table,
     move_rows: String,
-    delete_expired: String,
+    /// For a table whose rows are marked.
+    delete_expired: Option<String>,
+    /// For a table whose rows are deleted.
+    worklist: Option<Worklist>,
     /// After a time-out, the rows of that batch move one by one. This many are left.
     lone_rows: AtomicI64,
     /// Where retention's roving window starts.
@@ -48,17 +55,30 @@ impl Mover {
     /// Checks the table, its columns and the relay's rights on it.
     pub async fn inspect(database: &Database, table: &Table) -> Result<Self, TableError> {
         check_template(table)?;
-        let names = catalogue::inspect(database, table).await?;
+        let (take_rows, delete_expired, worklist) =
+            match catalogue::inspect(database, table).await? {
+                Layout::Marked(names) => (
+                    names.fill(include_str!("mark_rows.sql")),
+                    Some(names.fill(include_str!("delete_expired.sql"))),
+                    None,
+                ),
+                Layout::Deleted(names) => (
+                    names.fill(include_str!("delete_rows.sql")),
+                    None,
+                    Some(Worklist::new(names.fill(include_str!("list_rows.sql")))),
+                ),
+            };
         Ok(Self {
             table: table.clone(),
-            move_rows: names.fill(include_str!("move_rows.sql")),
-            delete_expired: names.fill(include_str!("delete_expired.sql")),
+            move_rows: take_rows + include_str!("make_messages.sql"),
+            delete_expired,
+            worklist,
             lone_rows: 0.into(),
             expiry_cursor: i64::MIN.into(),
         })
     }
 
-    /// Moves and marks the oldest unpublished rows, unless `owner` does not hold the queue's lease.
+    /// Moves the oldest rows, and marks or deletes them, unless `owner` does not hold the queue's lease.
     pub async fn move_rows(
         &self,
         database: &Database,
@@ -66,6 +86,14 @@ impl Mover {
     ) -> Result<Moved, DatabaseError> {
         let lone_rows = self.lone_rows.load(Ordering::Relaxed);
         let lone_row = lone_rows > 0;
+        let most_rows = if lone_row { 1 } else { BATCH_ROWS };
+        let ids = match &self.worklist {
+            Some(worklist) => Some(worklist.next(database, most_rows as usize).await?),
+            None => None,
+        };
+        if ids.as_ref().is_some_and(Vec::is_empty) {
+            return Ok(Moved { rows: 0, more: false });
+        }
         let template: Option<Vec<&str>> =
             self.table.job_id.as_ref().map(|text| text.split("{id}").collect());
         let statement: Statement = (
@@ -73,9 +101,10 @@ impl Mover {
             &[
                 (&self.table.queue, Type::TEXT),
                 (&owner.to_string(), Type::TEXT),
-                (&if lone_row { 1 } else { BATCH_ROWS }, Type::INT8),
+                (&most_rows, Type::INT8),
                 (&BATCH_BYTES, Type::INT8),
                 (&template, Type::TEXT_ARRAY),
+                (&ids, Type::TEXT_ARRAY),
             ],
         );
         let outcome = if lone_row {
@@ -100,16 +129,27 @@ impl Mover {
             let reason: String = tally.try_get("reason")?;
             tracing::warn!(table, queue, dead, reason, "invalid rows became dead letters");
         }
-        let more = moved > 0 && tally.try_get("filled")?;
+        let more = match &self.worklist {
+            Some(worklist) => worklist.advance(tally.try_get("last_rank")?),
+            None => moved > 0 && tally.try_get("filled")?,
+        };
         self.lone_rows.store(if more && lone_row { lone_rows - 1 } else { 0 }, Ordering::Relaxed);
         Ok(Moved { rows: moved.unsigned_abs(), more })
     }
 
+    /// How long to leave the table alone once it has no more rows, whoever notifies.
+    pub fn rest(&self) -> Option<Duration> {
+        self.worklist.as_ref().map(Worklist::rest)
+    }
+
     /// Deletes one small batch of rows that were published longer ago than the table's retention.
     pub async fn delete_expired(&self, database: &Database) -> Result<u64, DatabaseError> {
-        let Some(retention) = self.table.retention else { return Ok(0) };
+        let (Some(retention), Some(delete_expired)) = (self.table.retention, &self.delete_expired)
+        else {
+            return Ok(0);
+        };
         let statement: Statement = (
-            &self.delete_expired,
+            delete_expired,
             &[
                 (&retention.min(LONGEST_RETENTION).as_secs_f64(), Type::FLOAT8),
                 (&EXPIRY_WINDOW, Type::INT8),

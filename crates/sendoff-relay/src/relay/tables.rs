@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::{join, join_all};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::board::Board;
 use crate::config::Table;
@@ -72,7 +72,11 @@ async fn move_rows(table: &Table, mover: &Mover, ledger: &QueueLedger, board: &B
                     pace.reset();
                 }
                 if !moved.more {
+                    let rested = mover.rest().map(|rest| Instant::now() + rest);
                     let _ = timeout(pace.step(), notified).await;
+                    if let Some(rested) = rested {
+                        sleep_until(rested).await;
+                    }
                 }
             }
             Err(error) => {

@@ -49,6 +49,21 @@ async fn the_common_table_is_served_with_two_flags() {
 }
 
 #[tokio::test]
+async fn debeziums_table_is_served_with_the_same_two_flags() {
+    let (shop, redis) = (Shop::open_debezium().await, Redis::start().await.unwrap());
+    shop.run("insert into outbox (type, payload) values ('placed', '[1]')").await;
+    let _relay = relay(&shop, &redis, FLAGS, "");
+    until_delivered(&shop, 1).await;
+    shop.run("insert into outbox (type, payload) values ('paid', '[2]')").await;
+
+    let worker = Worker::start(BullMq::V6, &redis.url(), "orders").await.unwrap();
+    let jobs = worker.wait_for(2).await.unwrap();
+    let seen: Vec<_> = jobs.iter().map(|job| json!([job.name, job.data])).collect();
+    assert_eq!(seen, [json!(["placed", [1]]), json!(["paid", [2]])]);
+    assert_eq!(shop.texts("select type from outbox").await, [""; 0]);
+}
+
+#[tokio::test]
 async fn a_notify_on_the_tables_channel_wakes_the_relay() {
     let (shop, redis) = (Shop::open().await, Redis::start().await.unwrap());
     shop.run(

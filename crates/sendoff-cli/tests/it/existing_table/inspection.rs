@@ -5,7 +5,7 @@ use sendoff_relay::config::Table;
 
 use super::shop::{Shop, table};
 
-async fn refusal(shop: &Shop, table: &Table) -> String {
+pub async fn refusal(shop: &Shop, table: &Table) -> String {
     let error = shop.inspect(table).await.unwrap_err();
     assert!(error.is_permanent(), "{error}");
     format!("{error}: {}", error.help().unwrap())

@@ -1,5 +1,7 @@
 //! Serving a user's own outbox table.
 
+mod deleting;
+mod deleting_order;
 mod delivery;
 mod inspection;
 mod moving;

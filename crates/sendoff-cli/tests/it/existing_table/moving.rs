@@ -130,6 +130,7 @@ async fn odd_names_and_other_types_are_served() {
     )
     .await;
     let columns = Columns {
+        order: None,
         id: "{topic}".into(),
         topic: "order".into(),
         payload: "a; --".into(),

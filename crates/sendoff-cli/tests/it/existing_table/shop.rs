@@ -19,6 +19,15 @@ pub const COMMON_TABLE: &str = "
     select sendoff.grant_relay('relay');
     grant select, update (published_at), delete on outbox to relay";
 
+const DEBEZIUM_TABLE: &str = "
+    drop table outbox;
+    create table outbox (
+        id uuid primary key default gen_random_uuid(),
+        aggregatetype varchar(255) not null default 'order', aggregateid varchar(255) not null default '1',
+        type varchar(255) not null, payload jsonb default '{}'
+    ) with (autovacuum_enabled = false);
+    grant select, update (id), delete on outbox to relay";
+
 const OWNER: &str = "00000000-0000-0000-0000-000000000001";
 
 pub fn table() -> Table {
@@ -29,6 +38,7 @@ pub fn table() -> Table {
         channel: "outbox".into(),
         job_id: None,
         retention: None,
+        delete: None,
     }
 }
 
@@ -46,6 +56,13 @@ impl Shop {
         admin.batch_execute(COMMON_TABLE).await.unwrap();
         let endpoint = Endpoint::parse(&postgres.url_as("relay")).unwrap();
         Self { postgres, admin, database: Database::new(endpoint, 2, Duration::from_secs(60)) }
+    }
+
+    /// With Debezium's table in place of the common one.
+    pub async fn open_debezium() -> Self {
+        let shop = Self::open().await;
+        shop.run(DEBEZIUM_TABLE).await;
+        shop
     }
 
     pub async fn run(&self, script: &str) {

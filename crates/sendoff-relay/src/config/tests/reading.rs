@@ -132,6 +132,19 @@ fn the_table_flag_adds_a_table_or_redirects_a_listed_one() {
 }
 
 #[test]
+fn a_table_that_is_set_up_to_keep_its_rows_is_never_deleted_from() {
+    for (setting, delete) in [
+        ("columns.order = 'n'", None),
+        ("delete = true", Some(true)),
+        ("retention = 'forever'", Some(false)),
+        ("columns.published_at = 'published_at'", Some(false)),
+    ] {
+        let config = read(format!("[[tables]]\nname = 't'\nqueue = 'q'\n{setting}")).unwrap();
+        assert_eq!(config.sources[0].tables[0].delete, delete, "{setting}");
+    }
+}
+
+#[test]
 fn variables_are_expanded_once_and_stay_text() {
     let environment = Environment::from_iter([("A", "\"${B}\"\n"), ("B", "b"), ("EMPTY", "")]);
     for (text, expanded) in [

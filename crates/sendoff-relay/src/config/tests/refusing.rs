@@ -63,6 +63,8 @@ const MISTAKES: &[(&str, usize, &str)] = &[
     ("[sources.a]\ndatabase_ur = 'postgres://a:hunter2@db'", 2, "did you mean `database_url`?"),
     ("[sources.'a b']\ndatabase_url = 'postgres://db'", 1, "not a name for a source"),
     ("database_url = 'postgres://a'\n[sources.default]\ndatabase_url = 'postgres://b'", 3, "keep one"),
+    ("[[tables]]\nqueue = 'a'\nname = 't'\ndelete = true\nretention = '1d'", 5, "keep one"),
+    ("[[tables]]\nqueue = 'a'\nname = 't'\ndelete = true\ncolumns.published_at = 'a'", 5, "keep one"),
     ("[tables]\nname = 'outbox'", 1, "double brackets"),
     ("\n[[tables]]\nname = 'outbox'", 2, "`queue` is missing"),
     ("[[tables]]\nqueue = 'a'\nname = 'outbox; select 1'", 3, "not a table name"),
