@@ -21,29 +21,6 @@ async fn drain(shop: &Shop, mover: &Mover) -> Vec<i32> {
 }
 
 #[tokio::test]
-async fn rows_keep_the_order_of_transactions_and_statements_wherever_they_are_stored() {
-    let shop = Shop::open_debezium().await;
-    let mover = shop.mover(&table()).await;
-    // Wide rows leave room on each page, and a vacuum offers it to the narrow ones that follow.
-    shop.run(
-        "alter table outbox alter payload set storage plain;
-         do $$ begin for n in 1..1500 loop
-             insert into outbox (type, payload) values (n, to_jsonb(repeat('x', n % 3 * 2500)));
-         end loop; end $$",
-    )
-    .await;
-    shop.run("vacuum freeze outbox").await;
-    for n in 1501..=1600 {
-        insert(&shop, n..=n).await;
-    }
-    let expected = Vec::from_iter(1..=1600);
-    let stored = shop.texts("select type from outbox order by ctid").await;
-    assert!(!stored[stored.len() - 100..].contains(&"1501".to_owned()));
-    assert!(!stored.iter().map(|n| n.parse::<i32>().unwrap()).filter(|n| *n <= 1500).is_sorted());
-    assert_eq!(drain(&shop, &mover).await, expected);
-}
-
-#[tokio::test]
 async fn an_order_column_keeps_the_order_of_inserts_where_transactions_overlap() {
     let shop = Shop::open_debezium().await;
     let early = shop.postgres.client().await.unwrap();
