@@ -4,8 +4,12 @@ mod arguments;
 mod commands;
 mod failure;
 mod logging;
+mod narrative;
 mod output;
+mod progress;
+mod server;
 mod signals;
+mod text;
 
 use std::process::ExitCode;
 

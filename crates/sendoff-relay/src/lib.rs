@@ -6,6 +6,8 @@ pub mod destinations;
 pub mod existing_table;
 pub mod keyed;
 pub mod message;
+pub mod monitor;
+pub mod operations;
 mod outage;
 pub mod outbox;
 pub mod postgres;
@@ -13,4 +15,4 @@ pub mod redis;
 mod relay;
 mod tls;
 
-pub use relay::{Assignment, RelayError, assign, run};
+pub use relay::{Assignment, RelayError, assign, run, run_monitored};

@@ -79,6 +79,15 @@ pub struct Message {
 }
 
 impl Message {
+    /// Its own `delay` option, in milliseconds.
+    pub fn delay(&self) -> i64 {
+        let options = self
+            .options
+            .as_ref()
+            .and_then(|json| serde_json::from_str::<serde_json::Value>(json).ok());
+        options.and_then(|options| options.get("delay")?.as_i64()).unwrap_or(0)
+    }
+
     /// `send` has checked that each name is an HTTP token, and that no value holds a control character.
     pub fn header_entries(&self) -> BTreeMap<String, String> {
         self.headers.as_ref().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()

@@ -1,16 +1,28 @@
 //! One file for each command.
 
+mod change;
+mod dead;
 mod migrate;
 mod queue;
 mod relay;
+mod search;
+mod selection;
+mod send;
+mod show;
 mod source;
+mod status;
 
 use std::process::ExitCode;
 
+use clap::CommandFactory;
 use miette::IntoDiagnostic;
 use sendoff_relay::config::{self, Environment, Flags};
+use sendoff_relay::operations::{Change, Operations};
 use sendoff_relay::outbox::check_schema;
-use sendoff_relay::postgres::Connection;
+use sendoff_relay::postgres::{Connection, Endpoint};
+
+use crate::arguments::Arguments;
+use crate::output;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -18,12 +30,28 @@ pub enum Command {
     Migrate(migrate::Migrate),
     /// Deliver committed messages until stopped
     Relay(relay::Relay),
-    /// Change a queue
+    /// Show each queue's backlog, rate and owner, and why it is stalled
+    Status(status::Status),
+    /// Tell one message's story, through to its job in BullMQ
+    Show(show::Show),
+    /// Find messages by key, topic, queue and time
+    #[command(alias = "find")]
+    Search(search::Search),
+    /// List, retry or discard dead letters
+    #[command(subcommand)]
+    Dead(dead::Dead),
+    /// Send delivered messages again, as new messages
+    Replay(change::Chosen),
+    /// Send one message, to try things by hand
+    Send(send::Send),
+    /// Pause, resume or move a queue
     #[command(subcommand)]
     Queue(queue::Queue),
     /// Change how this database is known to its destinations
     #[command(subcommand)]
     Source(source::Source),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Command {
@@ -31,6 +59,17 @@ impl Command {
         match self {
             Self::Migrate(command) => command.run(flags, environment).await,
             Self::Relay(command) => command.run(flags, environment).await,
+            Self::Status(command) => command.run(flags, environment).await,
+            Self::Show(command) => command.run(flags, environment).await,
+            Self::Search(command) => command.run(flags, environment).await,
+            Self::Dead(command) => command.run(flags, environment).await,
+            Self::Replay(chosen) => chosen.run(Change::Replay, flags, environment).await,
+            Self::Send(command) => command.run(flags, environment).await,
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Arguments::command(), "sendoff", &mut script);
+                output::print(&String::from_utf8_lossy(&script)).map(|()| ExitCode::SUCCESS)
+            }
             Self::Queue(command) => command.run(flags, environment).await,
             Self::Source(command) => command.run(flags, environment).await,
         }
@@ -39,7 +78,20 @@ impl Command {
 
 /// Connects with a relay's rights to a schema that this program knows.
 async fn open_outbox(flags: Flags, environment: Environment) -> miette::Result<Connection> {
-    let connection = config::load(flags, environment)?.database()?.connect().await?;
+    connect(&config::load(flags, environment)?.database()?).await
+}
+
+async fn open_operations(flags: Flags, environment: Environment) -> miette::Result<Operations> {
+    operate(config::load(flags, environment)?.database()?).await
+}
+
+async fn operate(endpoint: Endpoint) -> miette::Result<Operations> {
+    connect(&endpoint).await?;
+    Ok(Operations::new(endpoint))
+}
+
+async fn connect(endpoint: &Endpoint) -> miette::Result<Connection> {
+    let connection = endpoint.connect().await?;
     check_schema(&connection.client).await.into_diagnostic()??;
     Ok(connection)
 }

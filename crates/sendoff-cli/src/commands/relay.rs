@@ -1,10 +1,12 @@
 //! `sendoff relay`
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use sendoff_relay::config::{self, Environment, Flags};
+use sendoff_relay::monitor::Monitor;
 
-use crate::signals;
+use crate::{server, signals};
 
 #[derive(clap::Args)]
 pub struct Relay {
@@ -23,14 +25,27 @@ pub struct Relay {
     /// The queue that the rows of --table go to
     #[arg(long, value_name = "NAME", requires = "table")]
     queue: Option<String>,
+
+    /// Serve health checks, metrics and the dashboard, as in 127.0.0.1:9464 [env: SENDOFF_LISTEN]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
 }
 
 impl Relay {
     pub async fn run(self, flags: Flags, environment: Environment) -> miette::Result<ExitCode> {
-        let Self { redis_url, only, table, queue } = self;
+        let Self { redis_url, only, table, queue, listen } = self;
+        let listen = listen.or_else(|| environment.get("SENDOFF_LISTEN").map(str::to_owned));
         let flags = Flags { redis_url, only, table: table.zip(queue), ..flags };
         let config = config::load(flags, environment)?.config()?;
-        sendoff_relay::run(config, signals::shutdown_token()?).await?;
+        let shutdown = signals::shutdown_token()?;
+        match listen {
+            None => sendoff_relay::run(config, shutdown).await?,
+            Some(address) => {
+                let monitor = Arc::<Monitor>::default();
+                server::start(&address, &config, monitor.clone())?;
+                sendoff_relay::run_monitored(config, &monitor, shutdown).await?;
+            }
+        }
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -7,6 +7,7 @@ mod destinations;
 mod examples;
 mod existing_table;
 mod fallback;
+mod on_call;
 mod postgres_deployments;
 mod recovery;
 mod redis_deployments;

@@ -31,6 +31,7 @@ pub struct SourceConfig {
 }
 
 #[derive(Debug, Clone)]
+#[allow(clippy::large_enum_variant, reason = "a config has a handful")]
 pub enum Destination {
     BullMq {
         redis: redis::Endpoint,

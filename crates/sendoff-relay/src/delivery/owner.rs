@@ -15,6 +15,7 @@ use super::pipeline::Halt;
 use super::ports::{Destination, Fault, Ledger};
 use super::receipt::{Position, Receipt, Term};
 use crate::message::QueueName;
+use crate::monitor::Meter;
 
 const PAUSE_CHECK: Duration = Duration::from_millis(500);
 
@@ -27,6 +28,7 @@ pub struct Owner<L, D> {
     pub memory: Arc<Semaphore>,
     /// How many messages may await their mark when the next batch is sent.
     pub window: usize,
+    pub meter: Meter,
 }
 
 /// How far a term has got. The pipeline writes it.

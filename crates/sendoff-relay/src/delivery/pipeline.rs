@@ -160,6 +160,11 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
         let Reply::Outcomes(outcomes) = self.destination.deliver(term, batch).await? else {
             return Ok(None);
         };
+        let jobs = || messages.iter().zip(&outcomes).filter(|(_, outcome)| outcome.became_a_job());
+        self.meter.delivered.inc_by(jobs().count() as u64);
+        self.meter.time(
+            jobs().filter(|(message, _)| !message.recovered).map(|(message, _)| message.sent_at),
+        );
         let answers = messages
             .into_iter()
             .zip(outcomes)
@@ -179,7 +184,9 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
             _ => None,
         });
         if let Some((id, reason)) = refusals.next() {
-            warn!(queue = %self.queue, others = refusals.count(), "message {id} is dead: {reason}");
+            let others = refusals.count();
+            self.meter.dead.inc_by(1 + others as u64);
+            warn!(queue = %self.queue, others, "message {id} is dead: {reason}");
         }
         Ok((position, answers.len(), marked == answers.len()))
     }

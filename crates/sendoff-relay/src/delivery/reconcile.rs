@@ -26,6 +26,7 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
 
         let Recovery { resent, superseded } =
             self.ledger.restore(lease.term, &receipt, &location).await?;
+        self.meter.recovered.inc_by(resent);
         if resent > 0 {
             warn!(queue = %self.queue, resent, superseded, "the destination lost unfinished jobs; sending them again");
         } else if superseded > 0 {

@@ -82,7 +82,7 @@ impl Breaker {
         }
         let mut trouble = None;
         let judge = |(item, verdict): (&Item, Verdict)| {
-            let tries = item.tries;
+            let (tries, may_be_to_blame) = (item.tries, matches!(verdict, Verdict::Failed { .. }));
             let (reason, retry_after, unavailable) = match verdict {
                 Verdict::Accepted => return Fate::Delivered,
                 Verdict::Deduplicated(job) => return Fate::Deduplicated(clean(&job)),
@@ -91,11 +91,12 @@ impl Breaker {
                     return Fate::Dead { reason: clean(&reason), tries };
                 }
                 Verdict::Failed { reason, retry_after } => (clean(&reason), retry_after, false),
+                Verdict::Later(reason) => (clean(&reason), None, false),
                 Verdict::Unavailable { reason, retry_after } => (clean(&reason), retry_after, true),
             };
             let retry_after = retry_after.unwrap_or_default().min(LONGEST_RETRY_AFTER);
             let row = item.message.id.row;
-            let its_own = !unavailable
+            let its_own = may_be_to_blame
                 && (succeeded || self.others_succeed(row, tries.failed_at.unwrap_or(started)));
             if unavailable && !retry_after.is_zero() {
                 self.quiet_until = self.quiet_until.max(Some(now + retry_after));

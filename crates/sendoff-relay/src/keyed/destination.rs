@@ -63,6 +63,8 @@ pub enum Verdict {
         reason: String,
         retry_after: Option<Duration>,
     },
+    /// Nothing takes this message yet, though others may be taken. This never uses up an attempt.
+    Later(String),
     /// The destination is to blame. This never uses up an attempt.
     Unavailable {
         reason: String,

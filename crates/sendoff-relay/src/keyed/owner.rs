@@ -18,6 +18,7 @@ use super::exchange::{Fate, Item, Request, Response};
 use super::hand::Hand;
 use super::schedule::Schedule;
 use crate::delivery::{Activity, Backoff, Bell, Fault, Scan, Term};
+use crate::monitor::Meter;
 use crate::outage::OutageLog;
 use crate::outbox::KeyedLedger;
 
@@ -35,6 +36,7 @@ pub struct KeyedOwner {
     pub outage: Arc<OutageLog>,
     pub schedule: Schedule,
     pub bell: Arc<Bell>,
+    pub meter: Meter,
 }
 
 /// What a term keeps in memory.
@@ -167,7 +169,16 @@ impl KeyedOwner {
                 Fate::Retry { reason, .. } if !state.breaker.is_open() => {
                     (0, "will be tried again", reason)
                 }
-                Fate::Dead { reason, .. } => (1, "is dead", reason),
+                Fate::Dead { reason, .. } => {
+                    self.meter.dead.inc();
+                    (1, "is dead", reason)
+                }
+                Fate::Delivered => {
+                    self.meter.delivered.inc();
+                    let delay = if self.ledger.keeps_delays { message.delay() } else { 0 };
+                    self.meter.time(std::iter::once(message.sent_at.saturating_add(delay)));
+                    continue;
+                }
                 _ => continue,
             };
             if state.complain_at[kind] <= now {

@@ -78,6 +78,15 @@ fn an_unavailable_destination_uses_up_no_attempt_and_gets_its_quiet() {
     assert_eq!(breaker.next_send(true), Some(start + SECOND * 8));
 }
 
+#[test]
+fn a_message_that_nothing_takes_yet_uses_up_no_attempt_and_stops_no_other() {
+    let (mut breaker, start) = (Breaker::default(), Instant::now());
+    attempts(&mut breaker, item(1, None), Verdict::Accepted, start + SECOND);
+    let unbound = Verdict::Later("no binding".into());
+    assert_eq!(attempts(&mut breaker, failed_before(2, start), unbound, start + SECOND), Some(0));
+    assert!(!breaker.is_open());
+}
+
 /// Against a model of the outbox in which a held key stays held.
 #[test]
 fn no_message_passes_an_earlier_one_of_its_key() {

@@ -23,6 +23,8 @@ pub enum DatabaseError {
     TimedOut(Duration),
     #[error("PostgreSQL returned no row")]
     NoRow,
+    #[error("PostgreSQL returned a row that this release cannot read")]
+    Unreadable(#[from] serde_json::Error),
     #[error("{}", describe(.0))]
     Query(#[from] tokio_postgres::Error),
 }

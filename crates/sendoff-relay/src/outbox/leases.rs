@@ -33,6 +33,9 @@ pub struct QueueRow {
     pub owner: Option<Uuid>,
     /// The one bell that its writers ring.
     pub bell: BellSet,
+    pub paused: bool,
+    /// Changes when old rows become pending again, which voids the floor.
+    pub revivals: i64,
 }
 
 impl Leases {
@@ -41,6 +44,7 @@ impl Leases {
         &self,
         feeds: &[&str],
         reaches_destinations: bool,
+        rates: &str,
     ) -> Result<(Vec<RelayRow>, Vec<QueueRow>), DatabaseError> {
         let seconds = self.duration.as_secs_f64();
         let heartbeat = [
@@ -50,6 +54,7 @@ impl Leases {
             (&seconds as _, Type::FLOAT8),
             (&feeds as _, Type::TEXT_ARRAY),
             (&reaches_destinations as _, Type::BOOL),
+            (&rates as _, Type::TEXT),
         ];
         let [_, _, relays, queues] = self
             .database
@@ -57,7 +62,7 @@ impl Leases {
                 (include_str!("sql/discover.sql"), &[(&feeds, Type::TEXT_ARRAY)]),
                 (include_str!("sql/heartbeat.sql"), &heartbeat),
                 ("select id, serves, feeds, reaches from sendoff.relays where expires_at > clock_timestamp()", &[]),
-                ("select name, owner, sendoff.bell(name) from sendoff.queues", &[]),
+                ("select name, owner, sendoff.bell(name), paused, revivals from sendoff.queues", &[]),
             ])
             .await?;
         let relays = relays.iter().map(|row| {
@@ -70,7 +75,13 @@ impl Leases {
         });
         let queues = queues.iter().map(|row| {
             let bell = BellSet::one(row.try_get(2)?);
-            Ok(QueueRow { name: QueueName::new(row.try_get(0)?), owner: row.try_get(1)?, bell })
+            Ok(QueueRow {
+                name: QueueName::new(row.try_get(0)?),
+                owner: row.try_get(1)?,
+                bell,
+                paused: row.try_get(3)?,
+                revivals: row.try_get(4)?,
+            })
         });
         Ok((
             relays.collect::<Result<_, DatabaseError>>()?,

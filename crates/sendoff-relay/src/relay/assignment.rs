@@ -23,7 +23,7 @@ pub fn assign(me: Uuid, relays: &[RelayRow], queues: &[QueueRow]) -> Assignment 
         .map(|relay| (relay, relay.serves.iter().map(|text| Pattern::new(text)).collect()))
         .collect();
     let mut assignment = Assignment::default();
-    for QueueRow { name, owner, .. } in queues {
+    for QueueRow { name, owner, paused, .. } in queues {
         let able = patterns
             .iter()
             .filter(|(_, serves)| serves.iter().any(|pattern| pattern.matches(name.as_str())));
@@ -31,7 +31,7 @@ pub fn assign(me: Uuid, relays: &[RelayRow], queues: &[QueueRow]) -> Assignment 
             let feeds = relay.feeds.iter().any(|fed| fed == name.as_str());
             (feeds, relay.reaches_destinations, score(relay.id, name), relay.id)
         });
-        let meant_for_us = best.is_some_and(|relay| relay.id == me);
+        let meant_for_us = !paused && best.is_some_and(|relay| relay.id == me);
         let live_owner =
             owner.filter(|owner| *owner == me || relays.iter().any(|relay| relay.id == *owner));
         match (live_owner, meant_for_us) {
@@ -79,6 +79,8 @@ mod tests {
             name: QueueName::new(name),
             owner: owner.map(Uuid::from_u128),
             bell: BellSet::default(),
+            paused: false,
+            revivals: 0,
         }
     }
 

@@ -12,6 +12,7 @@ use crate::delivery;
 use crate::destinations::bullmq::{BullMq, Server};
 use crate::keyed::{KeyedDestination, KeyedOwner, Order, Queue};
 use crate::message::{Pattern, QueueName};
+use crate::monitor::Meter;
 use crate::outage::OutageLog;
 use crate::outbox::{KeyedLedger, QueueLedger, Source};
 
@@ -68,6 +69,14 @@ impl<'a> Routes<'a> {
         })
     }
 
+    pub async fn reaches(&self, destination: &str) -> bool {
+        match self.destinations.get(destination) {
+            Some(Route::Redis { server, .. }) => server.ping().await.is_ok(),
+            Some(Route::Keyed { destination, .. }) => destination.check().await.is_ok(),
+            None => false,
+        }
+    }
+
     /// Patterns of the queues that `--only` allows and that have a destination.
     pub fn serves(&self, only: &[String]) -> Vec<String> {
         let only = if only.is_empty() { vec!["*".to_owned()] } else { only.to_vec() };
@@ -84,7 +93,13 @@ impl<'a> Routes<'a> {
         routed.map(|(name, _)| name).filter(allowed).cloned().collect()
     }
 
-    pub fn owner(&self, queue: &QueueName, source: &Arc<Source>, relay: Uuid) -> Option<Owner> {
+    pub fn owner(
+        &self,
+        queue: &QueueName,
+        source: &Arc<Source>,
+        relay: Uuid,
+        meter: Meter,
+    ) -> Option<Owner> {
         let QueueConfig { destination, prefix, job_options, recovery, retry, strict_order } =
             self.config.queues.get(queue.as_str()).cloned().unwrap_or_default();
         let batch_size = self.config.tuning.batch_size;
@@ -108,6 +123,7 @@ impl<'a> Routes<'a> {
                     },
                     bell: Arc::default(),
                     memory: memory.clone(),
+                    meter,
                     // Enough for Redis to go on while one commit waits for the disk and the next gathers two batches.
                     window: 3 * batch_size,
                 })
@@ -122,6 +138,7 @@ impl<'a> Routes<'a> {
                 destination: destination.clone(),
                 outage: outage.clone(),
                 schedule: retry,
+                meter,
                 bell: Arc::default(),
             }),
         })

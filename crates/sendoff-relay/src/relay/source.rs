@@ -14,6 +14,7 @@ use super::start_up::StartUp;
 use super::supervisor::Supervisor;
 use super::{RelayError, listener, poller};
 use crate::config::{SourceConfig, Tuning};
+use crate::monitor::Monitor;
 use crate::outbox::{BellSet, Database, Leases, Source};
 
 /// One queue keeps two busy, reading and marking. With the heartbeat's and the doorbell's, a source has six.
@@ -24,6 +25,7 @@ pub(super) async fn serve(
     tuning: Tuning,
     routes: Routes<'_>,
     start_up: &StartUp,
+    monitor: &Monitor,
     shutdown: &CancellationToken,
 ) -> Result<(), RelayError> {
     let database =
@@ -47,6 +49,8 @@ pub(super) async fn serve(
     };
     info!("relay {} started", leases.name);
     let mut supervisor = Supervisor {
+        name: &config.name,
+        monitor,
         leases,
         source: &source,
         routes: &routes,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 use tokio::time::{sleep, timeout};
@@ -15,13 +15,18 @@ use super::board::Board;
 use super::reach::Reach;
 use super::routes::Routes;
 use super::tables::Tables;
+use crate::delivery::Bell;
 use crate::message::QueueName;
-use crate::outbox::{BellSet, DatabaseError, Leases, QueueRow, Source};
+use crate::monitor::{Meter, Monitor, Rate};
+use crate::outbox::{DatabaseError, Leases, QueueRow, Source};
 
 /// A flood of new queues is taken in a few rounds, not one round each.
 const ROUND_GAP: Duration = Duration::from_millis(10);
 
 pub(super) struct Supervisor<'a> {
+    /// The source's.
+    pub name: &'a str,
+    pub monitor: &'a Monitor,
     pub leases: Leases,
     pub source: &'a Arc<Source>,
     pub routes: &'a Routes<'a>,
@@ -36,14 +41,25 @@ pub(super) struct Supervisor<'a> {
 pub(super) struct Running {
     stop: CancellationToken,
     task: AbortOnDropHandle<()>,
+    bell: Arc<Bell>,
+    revivals: i64,
+    meter: Meter,
+    rate: Rate,
 }
 
 impl Supervisor<'_> {
     /// New queues are found in these rounds, so they are as frequent as the safety poll, within reason.
     pub async fn run(&mut self, poll_interval: Duration) {
         let interval = (self.leases.duration / 6).min(poll_interval.max(10 * ROUND_GAP));
+        // A round has four calls, each of which may first have to connect.
+        let longest_turn =
+            interval + 4 * (self.leases.database.timeout() + Duration::from_secs(30));
+        let name = format!("the lease loop of source {:?}", self.name);
         loop {
-            match self.round().await {
+            self.monitor.health.turned(&name, longest_turn);
+            let result = self.round().await;
+            self.monitor.health.set_reachable("source", self.name, result.is_ok());
+            match result {
                 Ok(()) => self.source.outage.worked(),
                 Err(error) => drop(self.source.fault(&error)),
             }
@@ -65,8 +81,9 @@ impl Supervisor<'_> {
     }
 
     async fn round(&mut self) -> Result<(), DatabaseError> {
+        let rates = self.rates();
         let (relays, queues) =
-            self.leases.renew(&self.tables.queues(), self.reach.is_whole()).await?;
+            self.leases.renew(&self.tables.queues(), self.reach.is_whole(), &rates).await?;
         let Assignment { mut keep, take, hand_over } = assign(self.leases.relay, &relays, &queues);
         self.board.set_known(queues.iter().map(|queue| queue.name.clone()).collect::<HashSet<_>>());
 
@@ -99,12 +116,27 @@ impl Supervisor<'_> {
         }
 
         let keep: BTreeSet<QueueName> = keep.into_iter().collect();
-        for QueueRow { name, bell, .. } in &queues {
-            if keep.contains(name) && !self.running.contains_key(name) {
-                self.start(name, *bell);
+        for row in queues.iter().filter(|row| keep.contains(&row.name)) {
+            match self.running.get_mut(&row.name) {
+                None => self.start(row),
+                Some(running) if running.revivals != row.revivals => {
+                    running.revivals = row.revivals;
+                    running.bell.reset_floor();
+                    running.bell.ring();
+                }
+                Some(_) => {}
             }
         }
         self.report(unserved(&relays, &queues).cloned().collect()).await
+    }
+
+    /// A JSON object of the queues that are moving.
+    fn rates(&mut self) -> String {
+        let now = Instant::now();
+        let rates = self.running.iter_mut().map(|(queue, Running { meter, rate, .. })| {
+            (queue.as_str(), rate.per_second(meter.delivered.get(), now))
+        });
+        rates.filter(|(_, rate)| *rate > 0.0).collect::<serde_json::Value>().to_string()
     }
 
     /// Warns once of each queue whose messages wait for a relay.
@@ -125,9 +157,14 @@ impl Supervisor<'_> {
         Ok(())
     }
 
-    fn start(&mut self, queue: &QueueName, hashed_to: BellSet) {
-        let Some(owner) = self.routes.owner(queue, self.source, self.leases.relay) else { return };
-        self.board.add(queue.clone(), hashed_to, owner.bell().clone());
+    fn start(&mut self, QueueRow { name: queue, bell: hashed_to, revivals, .. }: &QueueRow) {
+        let meter = self.monitor.meters.of(self.name, queue.as_str());
+        let Some(owner) = self.routes.owner(queue, self.source, self.leases.relay, meter.clone())
+        else {
+            return;
+        };
+        let (bell, rate) = (owner.bell().clone(), Rate::new(meter.delivered.get(), Instant::now()));
+        self.board.add(queue.clone(), *hashed_to, bell.clone());
         let tables = self.tables.feed(owner.ledger(), self.board);
         let (stop, board) = (CancellationToken::new(), self.board.clone());
         let stopping = stop.clone();
@@ -138,8 +175,9 @@ impl Supervisor<'_> {
             }
             board.leases_changed.notify_one();
         };
-        let task = tokio::spawn(work.in_current_span());
-        self.running.insert(queue.clone(), Running { stop, task: AbortOnDropHandle::new(task) });
+        let task = AbortOnDropHandle::new(tokio::spawn(work.in_current_span()));
+        self.running
+            .insert(queue.clone(), Running { stop, task, bell, revivals: *revivals, meter, rate });
     }
 }
 

@@ -49,6 +49,8 @@ async fn tend_lease(outbox: &Outbox, running: &mut Option<Running>) -> Result<()
             reaches_destinations: true,
         });
         let queue = QueueRow {
+            paused: false,
+            revivals: 0,
             name: QueueName::new("orders"),
             owner: world.postgres.owner,
             bell: Default::default(),
@@ -96,6 +98,7 @@ fn start(outbox: &Outbox) -> Running {
         bell: bell.clone(),
         memory: Arc::new(Semaphore::new(2)),
         window: outbox.batch_size,
+        meter: Default::default(),
     };
     let stopping = stop.clone();
     Running {

@@ -21,6 +21,8 @@ create table sendoff.messages (
     -- While set, a pending message is out of the others' way. It waits for that time, or at 'infinity' in its key's line.
     due_at       timestamptz,
     failed_at    timestamptz,
+    -- The message that this one is a replay of.
+    replay_of    bigint,
     -- The position of the batch that delivered it.
     fence        bigint,
     batch        bigint,
@@ -31,7 +33,7 @@ create table sendoff.messages (
     size         integer     not null default 0,
     -- Its job was lost with Redis's data, so it is not deduplicated a second time.
     recovered    boolean     not null default false,
-    -- pending | delivered | deduplicated | dead
+    -- pending | delivered | deduplicated | dead | discarded
     state        text collate "C" not null default 'pending',
     -- Row ids repeat after a restore and between databases. `outbox-<id>-<suffix>` does not.
     suffix       text collate "C" not null default right(gen_random_uuid()::text, 12),
@@ -66,6 +68,8 @@ alter sequence sendoff.messages_id_seq owned by sendoff.messages.id;
 create index messages_pending on sendoff.messages (queue, id) where state = 'pending' and due_at is null;
 create index messages_timed on sendoff.messages (queue, due_at) where state = 'pending' and due_at < 'infinity';
 create index messages_lined on sendoff.messages (queue, key, id) where state = 'pending' and due_at = 'infinity';
+-- For finding a message. A hash is small, and no statement of the relay's can be planned onto it by mistake.
+create index messages_key on sendoff.messages (hashtext(key), id) where key is not null;
 create index messages_dead on sendoff.messages (queue, id) where state = 'dead';
 
 -- The keys whose messages wait in a line, and when its first is next tried.
@@ -89,6 +93,8 @@ create table sendoff.relays (
     -- The queues that it feeds from an existing table, and whether it reaches its destinations. Both go first.
     feeds      text[]      not null default '{}',
     reaches    boolean     not null default true,
+    -- Messages delivered each second, for the queues that are moving.
+    rates      jsonb       not null default '{}',
     started_at timestamptz not null default now(),
     expires_at timestamptz not null
 ) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 500, vacuum_truncate = false);
@@ -99,6 +105,10 @@ create table sendoff.queues (
     -- The lease lasts while this relay's row has not expired.
     owner            uuid,
     fence            bigint not null default 0,
+    -- No relay takes a paused queue.
+    paused           boolean not null default false,
+    -- Raise this when you make old rows pending again, and the owner looks for them at once.
+    revivals         bigint not null default 0,
     -- Why nothing is being delivered, or null.
     stall            text,
     -- Where its jobs were last sent: address, prefix and source id.

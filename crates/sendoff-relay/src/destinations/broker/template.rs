@@ -40,7 +40,7 @@ impl Template {
     /// For a message that nothing took at its address. That is an outage only if the whole queue goes there.
     pub fn not_taken(&self, reason: String) -> Verdict {
         if self.0.contains(&Part::Topic) {
-            Verdict::failed(reason)
+            Verdict::Later(reason)
         } else {
             Verdict::unavailable(reason)
         }

@@ -1,12 +1,14 @@
 //! BullMQ 5 and 6 on Redis, through our own scripts: one call adds a whole batch and its receipt.
 
 pub(super) mod job;
+mod look_up;
 mod receipt;
 mod server;
 
 use std::sync::{Arc, LazyLock};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+pub use look_up::JobState;
 use redis::Cmd;
 use serde_json::{Map, Value};
 pub use server::Server;

@@ -3,7 +3,7 @@ update sendoff.queues
 set owner = $1, fence = fence + 1, stall = null
 where name = any(array(
     select name from sendoff.queues as q
-    where name = any($2)
+    where name = any($2) and not paused
       and not exists (select from sendoff.relays as r where r.id = q.owner and r.expires_at > clock_timestamp())
     for no key update skip locked
 ))

@@ -3,7 +3,7 @@
 with stretch as materialized (
     select ctid as place, id, queue, state, fence, batch,
            least(created_at, published_at) < now() - make_interval(secs => $2) as sent_long_ago,
-           published_at < now() - make_interval(secs => $2) as expired
+           coalesce(published_at, failed_at) < now() - make_interval(secs => $2) as expired
     from sendoff.messages
     where id > $3
     order by id
@@ -21,7 +21,7 @@ deleted as (
           )
     ))
     -- Here, it is checked again if the row changes while we wait for it.
-    and state in ('delivered', 'deduplicated')
+    and state in ('delivered', 'deduplicated', 'discarded')
     returning id
 )
 -- The walk ends at a stretch that has only recent messages.

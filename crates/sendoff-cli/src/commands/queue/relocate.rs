@@ -1,4 +1,4 @@
-//! `sendoff queue`
+//! `sendoff queue move`
 
 use std::process::ExitCode;
 
@@ -9,12 +9,6 @@ use sendoff_relay::outbox::{LeftBehind, Moved, allow_move};
 use serde_json::json;
 
 use crate::output;
-
-#[derive(clap::Subcommand)]
-pub enum Queue {
-    /// Let a queue go on at its new Redis or prefix, once a relay is holding it
-    Move(Move),
-}
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("queues").required(true), group = clap::ArgGroup::new("jobs").required(true))]
@@ -40,10 +34,10 @@ pub struct Move {
     json: bool,
 }
 
-impl Queue {
+impl Move {
     pub async fn run(self, flags: Flags, environment: Environment) -> miette::Result<ExitCode> {
-        let Self::Move(Move { name, resend, json, .. }) = self;
-        let connection = super::open_outbox(flags, environment).await?;
+        let Self { name, resend, json, .. } = self;
+        let connection = crate::commands::open_outbox(flags, environment).await?;
         let (jobs, fate) = match resend {
             true => (LeftBehind::Resend, "will be sent again, unless they are there"),
             false => (LeftBehind::Forget, "will not be sent again"),

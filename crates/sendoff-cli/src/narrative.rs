@@ -1,0 +1,90 @@
+//! A message's story in words, for `sendoff show` and the dashboard.
+
+use sendoff_relay::destinations::bullmq::JobState;
+use sendoff_relay::operations::{State, Story};
+
+use crate::text::{counted, time};
+
+/// Labels with their lines. `stall` is why its queue is not moving. Nothing is escaped yet.
+pub fn lines(
+    story: &Story,
+    stall: Option<&str>,
+    job: &Result<Option<JobState>, String>,
+) -> Vec<(&'static str, String)> {
+    let message = &story.summary;
+    let tries = (message.attempts + story.failures > 0).then(|| match story.failures {
+        0 => counted(message.attempts as usize, "attempt"),
+        failures => format!(
+            "{} used; {} in all",
+            counted(message.attempts as usize, "attempt"),
+            counted(failures as usize, "failure")
+        ),
+    });
+    let ended = match message.state {
+        State::Pending => ("waiting", Some(waiting(story, stall))),
+        State::Delivered => ("delivered", message.published_at.as_deref().map(time)),
+        State::Deduplicated => (
+            "dropped",
+            story.duplicate_of.as_ref().map(|job| format!("as a duplicate of job {job}")),
+        ),
+        State::Dead => ("dead", story.failed_at.as_deref().map(time)),
+        State::Discarded => ("discarded", story.failed_at.as_deref().map(time)),
+    };
+    let lines = [
+        ("id", Some(message.message_id.clone())),
+        ("queue", Some(message.queue.clone())),
+        ("topic", Some(message.topic.clone())),
+        ("key", message.key.clone()),
+        ("sent", Some(time(&message.created_at))),
+        ("replay of", story.replay_of.map(|id| format!("message {id}"))),
+        ("recovered", story.recovered.then(|| "Redis lost its job, so it was sent again".into())),
+        ("tries", tries),
+        ("last error", message.last_error.clone()),
+        ended,
+        ("replaced", story.replaced_job.as_ref().map(|job| format!("the delayed job {job}"))),
+        ("job", describe(story, job)),
+    ];
+    lines.into_iter().filter_map(|(label, line)| Some((label, line?))).collect()
+}
+
+fn waiting(story: &Story, stall: Option<&str>) -> String {
+    let own = match (story.behind, story.next_try_at.as_deref().map(time)) {
+        (Some(first), _) => Some(format!("behind message {first}, which has the same key")),
+        (None, Some(next)) if story.failures > 0 => Some(format!("for its next try, at {next}")),
+        (None, Some(next)) => Some(format!("until {next}")),
+        (None, None) => None,
+    };
+    match (own, stall) {
+        (Some(own), Some(stall)) => format!("{own}; and its queue is not moving: {stall}"),
+        (None, Some(stall)) => format!("its queue is not moving: {stall}"),
+        (own, None) => own.unwrap_or_else(|| "for its turn".into()),
+    }
+}
+
+fn describe(story: &Story, job: &Result<Option<JobState>, String>) -> Option<String> {
+    let id = story.duplicate_of.as_ref().unwrap_or(&story.job_id);
+    let job = match job {
+        Ok(job) => job.as_ref()?,
+        Err(reason) if story.seen_finished == Some(true) => {
+            return Some(format!("{id} was seen finished; Redis was not asked again: {reason}"));
+        }
+        Err(reason) => return Some(format!("{id} could not be looked up: {reason}")),
+    };
+    let failure = job
+        .failed_reason
+        .as_ref()
+        .map_or(String::new(), |reason| format!("; last failure: {reason}"));
+    Some(match (job.state.as_str(), &job.finished_at) {
+        ("removed", _) => {
+            format!("{id} is no longer in Redis, as after removeOnComplete or removeOnFail")
+        }
+        (state, Some(at)) => {
+            format!(
+                "{id} {state} at {}, after {}{failure}",
+                time(at),
+                counted(job.attempts_made as usize, "attempt")
+            )
+        }
+        (state, None) => format!("{id} is {state}{failure}"),
+    })
+}

@@ -1,0 +1,36 @@
+//! `/healthz` and `/readyz`
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::routing::get;
+use sendoff_relay::monitor::Monitor;
+
+pub fn routes(monitor: Arc<Monitor>) -> Router {
+    Router::new().route("/healthz", get(alive)).route("/readyz", get(ready)).with_state(monitor)
+}
+
+/// An outage does not fail this: restarting the relay would cure nothing.
+async fn alive(State(monitor): State<Arc<Monitor>>) -> (StatusCode, String) {
+    answer(monitor.health.hung().iter().map(|name| format!("{name} hangs\n")).collect())
+}
+
+async fn ready(State(monitor): State<Arc<Monitor>>) -> (StatusCode, String) {
+    let hung = monitor.health.hung().into_iter().map(|name| format!("{name} hangs\n"));
+    answer(match monitor.health.unreachable() {
+        Some(names) => {
+            names.iter().map(|name| format!("{name} is unreachable\n")).chain(hung).collect()
+        }
+        None => "the relay is starting\n".into(),
+    })
+}
+
+fn answer(trouble: String) -> (StatusCode, String) {
+    if trouble.is_empty() {
+        (StatusCode::OK, "ok\n".into())
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, trouble)
+    }
+}

@@ -1,0 +1,55 @@
+//! The relay's databases, with a status that all scrapes and pages share.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use sendoff_relay::config::Config;
+use sendoff_relay::message::clean;
+use sendoff_relay::operations::{Count, Operations, Status};
+use tokio::sync::Mutex;
+use tokio::time::{Instant, timeout};
+
+/// Below Prometheus's ten seconds, so that a frozen database does not cost a scrape the relay's own counts.
+const PATIENCE: Duration = Duration::from_secs(4);
+const FRESH_FOR: Duration = Duration::from_secs(1);
+
+pub struct Sources(pub Vec<Source>);
+
+type Reading = Result<Arc<Status>, String>;
+
+pub struct Source {
+    pub name: String,
+    pub operations: Operations,
+    /// With the time until which it is good.
+    status: Mutex<Option<(Instant, Reading)>>,
+}
+
+impl Sources {
+    pub fn new(config: &Config) -> Self {
+        let sources = config.sources.iter().map(|source| Source {
+            name: source.name.clone(),
+            operations: Operations::new(source.database.clone()),
+            status: Mutex::default(),
+        });
+        Self(sources.collect())
+    }
+}
+
+impl Source {
+    /// However often it is asked, the database spends at most about a tenth of its time on this.
+    pub async fn status(&self) -> Reading {
+        let mut known = self.status.lock().await;
+        let started = Instant::now();
+        if let Some((_, reading)) = known.as_ref().filter(|(until, _)| started < *until) {
+            return reading.clone();
+        }
+        let reading = match timeout(PATIENCE, self.operations.status(Count::Quick)).await {
+            Ok(status) => status.map(Arc::new).map_err(|error| clean(&error.to_string())),
+            Err(_) => Err(format!("PostgreSQL did not answer within {PATIENCE:?}")),
+        };
+        let good_for =
+            if reading.is_ok() { FRESH_FOR.max(started.elapsed() * 10) } else { FRESH_FOR };
+        *known = Some((Instant::now() + good_for, reading.clone()));
+        reading
+    }
+}

@@ -1,0 +1,16 @@
+//! What a running relay shows of itself: whether it is alive and ready, and what it has counted.
+//! Another thread reads it, so that a relay that hangs can still be seen to.
+
+mod health;
+mod meter;
+mod rate;
+
+pub use health::Health;
+pub use meter::{Labels, Meter, Meters, labels};
+pub(crate) use rate::Rate;
+
+#[derive(Default)]
+pub struct Monitor {
+    pub health: Health,
+    pub meters: Meters,
+}

@@ -1,0 +1,49 @@
+//! What whoever is on call reads and changes. The commands and the dashboard are two faces of this.
+
+mod change;
+mod jobs;
+mod pause;
+mod status;
+mod story;
+mod time;
+mod walk;
+
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use tokio_postgres::Row;
+
+pub use self::change::Change;
+pub use self::jobs::Jobs;
+pub use self::pause::Paused;
+pub use self::status::{Count, QueueStatus, Recovery, RelayStatus, Status};
+pub use self::story::{Story, Summary};
+pub use self::walk::{Filter, State, Walk};
+use crate::outbox::{Database, DatabaseError};
+use crate::postgres::Endpoint;
+
+/// Generous, since these run when things are already slow.
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+/// One database, on connections that no delivery waits for. A relay's role has the rights for all of it.
+pub struct Operations {
+    database: Database,
+}
+
+impl Operations {
+    pub fn new(endpoint: Endpoint) -> Self {
+        Self { database: Database::new(endpoint, 2, TIMEOUT) }
+    }
+
+    pub fn database(&self) -> &Database {
+        &self.database
+    }
+}
+
+/// Reads rows whose one column is a JSON object. Times in them are in RFC 3339, in UTC.
+fn decode<T: DeserializeOwned>(rows: Vec<Row>) -> Result<Vec<T>, DatabaseError> {
+    rows.iter().map(|row| Ok(serde_json::from_str(row.try_get(0)?)?)).collect()
+}
+
+/// Goes before a statement that gives times as JSON.
+const IN_UTC: crate::outbox::Statement = ("set local timezone = 'UTC'", &[]);

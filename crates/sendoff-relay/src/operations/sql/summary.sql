@@ -1,0 +1,8 @@
+-- $1 ids.
+select m.*
+from unnest($1) with ordinality as asked (id, number), lateral (
+    select id, format('outbox-%s-%s', id, suffix) as message_id, queue, topic, key, state, attempts, last_error,
+           created_at, published_at
+    from sendoff.messages where id = asked.id offset 0
+) as m
+order by number

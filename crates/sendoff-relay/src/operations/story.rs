@@ -1,0 +1,87 @@
+//! What the outbox knows of a message.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio_postgres::types::Type;
+
+use super::{IN_UTC, Operations, State, decode};
+use crate::outbox::DatabaseError;
+
+/// A line in a list.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Summary {
+    pub id: i64,
+    /// `outbox-<id>-<suffix>`.
+    pub message_id: String,
+    pub queue: String,
+    pub topic: String,
+    pub key: Option<String>,
+    pub state: State,
+    pub attempts: u32,
+    pub last_error: Option<String>,
+    pub created_at: String,
+    pub published_at: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Story {
+    #[serde(flatten)]
+    pub summary: Summary,
+    /// The JSON text, as it was sent.
+    pub payload: String,
+    pub options: Option<Value>,
+    pub headers: Option<Value>,
+    /// The id that its job has, or would have, in BullMQ.
+    pub job_id: String,
+    /// Failed tries, with those that used up no attempt.
+    pub failures: u32,
+    /// The last failure, or when it was discarded.
+    pub failed_at: Option<String>,
+    /// When its delay ends, or its key is next tried.
+    pub next_try_at: Option<String>,
+    /// The message of its key that it waits behind.
+    pub behind: Option<i64>,
+    /// Its job was lost with Redis's data, and sent again.
+    pub recovered: bool,
+    /// Whether the relay has seen its job finished or removed. `None` unless it became a job in Redis.
+    /// With `recovery` off the relay does not look, and this is always true.
+    pub seen_finished: Option<bool>,
+    pub duplicate_of: Option<String>,
+    pub replaced_job: Option<String>,
+    pub replay_of: Option<i64>,
+}
+
+impl Operations {
+    /// In the order of `ids`. A message that is gone is left out.
+    pub async fn summaries(&self, ids: &[i64]) -> Result<Vec<Summary>, DatabaseError> {
+        const SQL: &str = concat!(
+            "select to_json(summary)::text from (",
+            include_str!("sql/summary.sql"),
+            ") as summary"
+        );
+        let [_, rows] =
+            self.database.transact([IN_UTC, (SQL, &[(&ids, Type::INT8_ARRAY)])]).await?;
+        decode(rows)
+    }
+
+    pub async fn story(&self, id: i64) -> Result<Option<Story>, DatabaseError> {
+        const SQL: &str = concat!(
+            "with summary as (",
+            include_str!("sql/summary.sql"),
+            ")",
+            include_str!("sql/story.sql")
+        );
+        let [_, rows] =
+            self.database.transact([IN_UTC, (SQL, &[(&vec![id], Type::INT8_ARRAY)])]).await?;
+        Ok(decode(rows)?.pop())
+    }
+
+    /// By a row id or a message id. A `jobId` of the sender's own takes a walk with [`super::Filter::job_id`].
+    pub async fn story_of(&self, name: &str) -> Result<Option<Story>, DatabaseError> {
+        let row =
+            name.strip_prefix("outbox-").and_then(|rest| rest.split_once('-')).map(|(row, _)| row);
+        let Ok(id) = row.unwrap_or(name).parse::<i64>() else { return Ok(None) };
+        let is_named = |story: &Story| story.summary.message_id == name || id.to_string() == name;
+        Ok(self.story(id).await?.filter(is_named))
+    }
+}

@@ -1,0 +1,32 @@
+//! Times as people type them.
+
+use std::time::SystemTime;
+
+use tokio_postgres::types::Type;
+
+use super::{IN_UTC, Operations};
+use crate::outbox::DatabaseError;
+
+impl Operations {
+    pub const TIME_HELP: &str = "write an age, such as 15m or 2d, or a time, such as 2026-03-01 or '2026-03-01 14:30'; \
+                                 times are in UTC unless they end in an offset such as +01:00";
+
+    /// An age counts back from the database's clock. `None` if it is neither an age nor a time that starts with its year.
+    pub async fn time(&self, text: &str) -> Result<Option<SystemTime>, DatabaseError> {
+        let text = text.trim().to_lowercase();
+        let (sql, value) = match humantime::parse_duration(text.trim_end_matches("ago").trim_end())
+        {
+            Ok(age) => ("select now() - $1::interval", format!("{} seconds", age.as_secs_f64())),
+            Err(_) if text.get(4..5) == Some("-") => ("select $1::timestamptz", text),
+            Err(_) => return Ok(None),
+        };
+        match self.database.transact([IN_UTC, (sql, &[(&value, Type::TEXT)])]).await {
+            Ok([_, rows]) => Ok(rows.first().and_then(|row| row.try_get(0).ok())),
+            // The class of bad values.
+            Err(error) if error.code().is_some_and(|code| code.code().starts_with("22")) => {
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
