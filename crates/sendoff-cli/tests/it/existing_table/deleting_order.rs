@@ -21,6 +21,32 @@ async fn drain(shop: &Shop, mover: &Mover) -> Vec<i32> {
 }
 
 #[tokio::test]
+async fn rows_keep_the_order_of_transactions_and_statements_wherever_they_are_stored() {
+    let shop = Shop::open_debezium().await;
+    let mover = shop.mover(&table()).await;
+    insert(&shop, 1..=2000).await;
+    shop.run("delete from outbox").await;
+    // In the middle of one transaction, a vacuum frees the first pages for its later rows.
+    let writer = shop.postgres.client().await.unwrap();
+    let one_by_one = |range| {
+        format!(
+            "do $$ begin for n in {range} loop insert into outbox (type) values (n); end loop; end $$"
+        )
+    };
+    writer.batch_execute(&format!("begin; {}", one_by_one("1..750"))).await.unwrap();
+    shop.run("vacuum (truncate false) outbox").await;
+    writer.batch_execute(&format!("{}; commit", one_by_one("751..1500"))).await.unwrap();
+    shop.run("vacuum freeze outbox").await;
+    for n in 1501..=1600 {
+        insert(&shop, n..=n).await;
+    }
+    let expected = Vec::from_iter(1..=1600);
+    let stored = shop.texts("select type from outbox order by ctid").await;
+    assert!(!stored.iter().map(|n| n.parse::<i32>().unwrap()).filter(|n| *n <= 1500).is_sorted());
+    assert_eq!(drain(&shop, &mover).await, expected);
+}
+
+#[tokio::test]
 async fn an_order_column_keeps_the_order_of_inserts_where_transactions_overlap() {
     let shop = Shop::open_debezium().await;
     let early = shop.postgres.client().await.unwrap();
