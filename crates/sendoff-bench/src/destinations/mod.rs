@@ -1,6 +1,7 @@
 //! Each destination beside its client library with no outbox, and beside the outbox with no destination.
 
 mod bullmq_postgres;
+mod kafka;
 mod nats;
 mod nowhere;
 mod rabbitmq;
@@ -31,6 +32,10 @@ trait Subject {
 }
 
 pub use webhook::blocked_key;
+
+pub async fn kafka(rig: &Rig) -> Result<()> {
+    compare(rig, kafka::Cluster::start()?).await
+}
 
 pub async fn webhook(rig: &Rig) -> Result<()> {
     compare(rig, webhook::Sink::start().await?).await

@@ -4,6 +4,8 @@
 pub(crate) mod broker;
 pub mod bullmq;
 pub(crate) mod bullmq_postgres;
+#[cfg(feature = "kafka")]
+pub(crate) mod kafka;
 #[cfg(feature = "nats")]
 pub(crate) mod nats;
 #[cfg(feature = "rabbitmq")]

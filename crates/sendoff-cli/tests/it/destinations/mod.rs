@@ -4,6 +4,8 @@
 mod conformance;
 
 mod bullmq_postgres;
+#[cfg(feature = "kafka")]
+mod kafka;
 #[cfg(feature = "nats")]
 mod nats;
 #[cfg(feature = "nats")]

@@ -4,6 +4,8 @@
 mod broker;
 mod bullmq;
 mod bullmq_postgres;
+#[cfg(feature = "kafka")]
+mod kafka;
 #[cfg(feature = "nats")]
 mod nats;
 #[cfg(feature = "rabbitmq")]
@@ -60,6 +62,8 @@ pub(super) fn read(
             "nats" => nats::read(&value)?,
             #[cfg(feature = "rabbitmq")]
             "rabbitmq" => rabbitmq::read(&value)?,
+            #[cfg(feature = "kafka")]
+            "kafka" => kafka::read(&value)?,
             "webhook" => webhook::read(&value)?,
             _ => {
                 let help =

@@ -1,0 +1,123 @@
+//! On librdkafka's mock cluster, or on the broker that `SENDOFF_TEST_KAFKA` names.
+
+mod faults;
+mod records;
+mod settings;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
+use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::message::Headers;
+use rdkafka::mocking::MockCluster;
+use rdkafka::producer::DefaultProducerContext;
+use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
+
+use super::scene::{Received, Scene, Target};
+use crate::stack::Stack;
+
+const PARTITIONS: i32 = 5;
+const PATIENCE: Duration = Duration::from_secs(30);
+
+struct Cluster {
+    mock: Option<MockCluster<'static, DefaultProducerContext>>,
+    brokers: String,
+    /// Keeps tests apart on a real broker.
+    prefix: String,
+}
+
+impl Cluster {
+    fn mocked(brokers: i32) -> Self {
+        let mock = MockCluster::new(brokers).unwrap();
+        mock.create_topic("orders", PARTITIONS, brokers).unwrap();
+        Self { brokers: mock.bootstrap_servers(), mock: Some(mock), prefix: String::new() }
+    }
+
+    fn mock(&self) -> &MockCluster<'static, DefaultProducerContext> {
+        self.mock.as_ref().expect("a real broker cannot be stopped: pass --skip an_outage")
+    }
+
+    fn client(&self) -> ClientConfig {
+        let mut config = ClientConfig::new();
+        config.set("bootstrap.servers", &self.brokers);
+        config
+    }
+
+    /// Each record of a Kafka topic, with its partition.
+    fn read(&self, topic: &str) -> Vec<(i32, Received)> {
+        let topic = format!("{}{topic}", self.prefix);
+        let mut config = self.client();
+        config.set("group.id", "tests").set("enable.auto.commit", "false");
+        let consumer: BaseConsumer = config.set("fetch.wait.max.ms", "10").create().unwrap();
+        let metadata = consumer.fetch_metadata(Some(&topic), PATIENCE).unwrap();
+        let (mut partitions, mut count) = (TopicPartitionList::new(), 0);
+        for partition in metadata.topics()[0].partitions() {
+            count += consumer.fetch_watermarks(&topic, partition.id(), PATIENCE).unwrap().1;
+            partitions.add_partition_offset(&topic, partition.id(), Offset::Offset(0)).unwrap();
+        }
+        consumer.assign(&partitions).unwrap();
+        let text = |bytes: &[u8]| String::from_utf8(bytes.to_vec()).unwrap();
+        let next = |_| {
+            let record = consumer.poll(PATIENCE).unwrap().unwrap();
+            let headers: BTreeMap<_, _> = (record.headers().unwrap().iter())
+                .map(|header| (header.key.to_owned(), text(header.value.unwrap())))
+                .collect();
+            let received = Received {
+                id: headers["sendoff-id"].clone(),
+                topic: headers["sendoff-topic"].clone(),
+                key: record.key().map(text),
+                payload: text(record.payload().unwrap()),
+                headers,
+            };
+            (record.partition(), received)
+        };
+        (0..count).map(next).collect()
+    }
+}
+
+impl Target for Cluster {
+    async fn start() -> Self {
+        let Ok(brokers) = std::env::var("SENDOFF_TEST_KAFKA") else { return Self::mocked(3) };
+        let prefix = format!("sendoff-test-{:x}.", rand::random::<u64>());
+        let name = format!("{prefix}orders");
+        let cluster = Self { mock: None, brokers, prefix };
+        let admin: AdminClient<_> = cluster.client().create().unwrap();
+        let topic = NewTopic::new(&name, PARTITIONS, TopicReplication::Fixed(1));
+        admin.create_topics([&topic], &AdminOptions::new()).await.unwrap().remove(0).unwrap();
+        cluster
+    }
+
+    fn settings(&self) -> String {
+        let settings = format!("type = 'kafka'\nurl = 'kafka://{}'\ntimeout = '5s'", self.brokers);
+        match &*self.prefix {
+            "" => settings,
+            prefix => format!("{settings}\ntopic = '{prefix}{{queue}}'"),
+        }
+    }
+
+    async fn received(&mut self) -> Vec<Received> {
+        self.read("orders").into_iter().map(|(_, record)| record).collect()
+    }
+
+    async fn go_down(&mut self) {
+        (1..=3).for_each(|broker| self.mock().broker_down(broker).unwrap());
+    }
+
+    async fn come_back(&mut self) {
+        (1..=3).for_each(|broker| self.mock().broker_up(broker).unwrap());
+    }
+
+    async fn poison(&mut self) -> String {
+        format!("\"{}\"", "x".repeat(1_000_000))
+    }
+}
+
+/// For tests that need the mock's faults, whatever the environment says.
+async fn mocked(brokers: i32) -> Scene<Cluster> {
+    let mut scene = Scene { stack: Stack::start().await, target: Cluster::mocked(brokers) };
+    scene.configure("", "");
+    scene
+}
+
+conformance!(Cluster);
