@@ -3,6 +3,7 @@
 pub mod config;
 pub mod delivery;
 pub mod destinations;
+pub mod doctor;
 pub mod existing_table;
 pub mod keyed;
 pub mod message;

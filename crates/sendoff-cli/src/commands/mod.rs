@@ -2,6 +2,7 @@
 
 mod change;
 mod dead;
+mod doctor;
 mod migrate;
 mod queue;
 mod relay;
@@ -32,6 +33,8 @@ pub enum Command {
     Relay(relay::Relay),
     /// Show each queue's backlog, rate and owner, and why it is stalled
     Status(status::Status),
+    /// Check the set-up, and give the fix for each finding
+    Doctor(doctor::Doctor),
     /// Tell one message's story, through to its job in BullMQ
     Show(show::Show),
     /// Find messages by key, topic, queue and time
@@ -60,6 +63,7 @@ impl Command {
             Self::Migrate(command) => command.run(flags, environment).await,
             Self::Relay(command) => command.run(flags, environment).await,
             Self::Status(command) => command.run(flags, environment).await,
+            Self::Doctor(command) => command.run(flags, environment).await,
             Self::Show(command) => command.run(flags, environment).await,
             Self::Search(command) => command.run(flags, environment).await,
             Self::Dead(command) => command.run(flags, environment).await,

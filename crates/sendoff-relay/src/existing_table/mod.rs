@@ -3,6 +3,7 @@
 mod catalogue;
 mod deleting;
 mod error;
+mod fitness;
 mod worklist;
 
 use std::sync::atomic::{AtomicI64, Ordering};
@@ -13,6 +14,7 @@ use tokio_postgres::types::Type;
 use uuid::Uuid;
 
 pub use error::TableError;
+pub(crate) use fitness::Fitness;
 
 use self::catalogue::Layout;
 use self::worklist::Worklist;

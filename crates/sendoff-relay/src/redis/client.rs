@@ -8,6 +8,7 @@ use redis::{Cmd, Value};
 use super::cluster::Cluster;
 use super::endpoint::Topology;
 use super::node::Node;
+use super::questions::Answers;
 use super::sentinel::Sentinels;
 use super::{Endpoint, RedisFault};
 
@@ -92,6 +93,30 @@ impl Redis {
                 sentinels.on_primary(|node| async move { node.eviction_policy().await }).await
             }
             Route::Cluster(cluster) => cluster.eviction_policy().await,
+        }
+    }
+
+    /// Puts the same questions to every primary. One that is unavailable gives a fault, which names it.
+    pub(crate) async fn ask_primaries(
+        &self,
+        questions: &[Cmd],
+    ) -> Vec<Result<Answers, RedisFault>> {
+        match &self.route {
+            Route::Server(node, cluster) => {
+                let answers = Answers::of(node, questions).await;
+                if !node.is_clustered() {
+                    return vec![answers];
+                }
+                cluster.get_or_init(|| self.cluster_of(node)).ask_primaries(questions).await
+            }
+            Route::Sentinel(sentinels) => {
+                vec![
+                    sentinels
+                        .on_primary(|node| async move { Answers::of(&node, questions).await })
+                        .await,
+                ]
+            }
+            Route::Cluster(cluster) => cluster.ask_primaries(questions).await,
         }
     }
 

@@ -68,6 +68,10 @@ impl Endpoint {
         super::url::parse(url)
     }
 
+    pub(crate) fn database(&self) -> u32 {
+        self.access.database
+    }
+
     /// Sets one of [`Self::TLS_FILES`], unless the URL has it.
     pub fn offer_tls_file(&mut self, setting: &str, path: PathBuf) -> Result<(), BadUrl> {
         let Some(tls) = &mut self.access.tls else {

@@ -6,6 +6,7 @@ mod connection;
 mod endpoint;
 mod fault;
 mod node;
+mod questions;
 mod sentinel;
 #[cfg(test)]
 mod tests;
@@ -14,3 +15,4 @@ mod url;
 pub use client::{Redis, Script};
 pub use endpoint::{BadUrl, Endpoint};
 pub use fault::RedisFault;
+pub(crate) use questions::{Answer, Answers};

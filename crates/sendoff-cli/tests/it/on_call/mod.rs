@@ -1,6 +1,7 @@
 //! What whoever is on call uses.
 
 mod changing;
+mod doctor;
 mod endpoints;
 mod listening;
 mod looking;

@@ -19,6 +19,7 @@ use tokio_util::task::AbortOnDropHandle;
 use self::map::Map;
 use super::RedisFault;
 use super::endpoint::{Access, Address};
+use super::questions::Answers;
 
 /// Trouble brings a survey about at once. This only keeps the list of nodes fresh.
 const SURVEY_EVERY: Duration = Duration::from_secs(10);
@@ -77,6 +78,17 @@ impl Cluster {
         }
         self.shared.trouble.notify_one();
         select_ok(probes.into_iter().map(|probe| probe.answer)).await.map(|(policy, _)| policy)
+    }
+
+    pub async fn ask_primaries(&self, questions: &[Cmd]) -> Vec<Result<Answers, RedisFault>> {
+        if let Err(fault) = self.surveyed().await {
+            return vec![Err(fault)];
+        }
+        let primaries = self.shared.map.borrow().primaries.clone();
+        let asked = primaries.iter().map(async |member| {
+            Answers::of(&member.node, questions).await.map_err(|fault| member.blame(fault))
+        });
+        join_all(asked).await
     }
 
     async fn follow(&self, slot: Slot, command: &Cmd) -> Result<Value, RedisFault> {
