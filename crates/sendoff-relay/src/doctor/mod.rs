@@ -65,7 +65,7 @@ pub async fn examine(config: &Config, old_transaction: Duration) -> Vec<Outcome>
         let queues = pending.iter().filter_map(|(queue, pending)| {
             let settings = config.queues.get(*queue).cloned().unwrap_or_default();
             let prefix = settings.prefix.unwrap_or_else(|| (*prefix).clone());
-            (settings.destination == **name).then(|| bullmq::Queue {
+            (settings.destination == **name).then_some(bullmq::Queue {
                 name: queue,
                 prefix,
                 pending: *pending,
