@@ -1,6 +1,7 @@
 import { badArgument } from "./errors.js";
 import { jsonbText, payloadText } from "./json.js";
 import { checkedText } from "./text.js";
+import { withTrace } from "./trace.js";
 import type { Message, Publication } from "./types.js";
 
 /** The arguments of `sendoff.send`, each as text. The SQL function checks names, limits and options. */
@@ -25,7 +26,7 @@ function rowOf(name: string, { topic, payload, key, options, headers }: Publicat
     payload: payloadText(`${name}.payload`, payload),
     key: key == null ? undefined : checkedText(`${name}.key`, key),
     options: options == null ? undefined : jsonbText(`${name}.options`, options),
-    headers: headers == null ? undefined : jsonbText(`${name}.headers`, headers),
+    headers: withTrace(headers == null ? undefined : jsonbText(`${name}.headers`, headers)),
   };
 }
 
