@@ -9,7 +9,8 @@ use sendoff_relay::config::Flags;
 
 use crate::commands::Command;
 use crate::failure;
-use crate::logging::LogLevel;
+use crate::json_log::Line;
+use crate::logging::{self, LogFormat, LogLevel};
 
 /// A transactional outbox: delivers the messages that you commit in PostgreSQL to BullMQ.
 #[derive(Parser)]
@@ -25,6 +26,10 @@ pub struct Arguments {
     /// How much to log, to stderr [env: SENDOFF_LOG] [default: info]
     #[arg(long, global = true, value_name = "LEVEL", ignore_case = true, display_order = 102)]
     pub log_level: Option<LogLevel>,
+
+    /// The form of the lines on stderr [env: SENDOFF_LOG_FORMAT] [default: text]
+    #[arg(long, global = true, value_name = "FORMAT", ignore_case = true, display_order = 103)]
+    pub log_format: Option<LogFormat>,
 }
 
 // Variables are read by the config module. clap would print their values in --help.
@@ -53,7 +58,11 @@ impl From<SettingFlags> for Flags {
 pub fn parse() -> Result<Arguments, ExitCode> {
     Arguments::try_parse().map_err(|mut error| {
         hide_misplaced_url(&mut error);
-        let _ = error.print();
+        if error.use_stderr() && logging::is_json() {
+            Line::default().print_fatal(error.to_string().trim_start_matches("error: ").trim_end());
+        } else {
+            let _ = error.print();
+        }
         if error.use_stderr() { failure::WRONG_USE.into() } else { ExitCode::SUCCESS }
     })
 }

@@ -1,8 +1,10 @@
 //! The `sendoff` command.
 
 mod arguments;
+mod collector;
 mod commands;
 mod failure;
+mod json_log;
 mod logging;
 mod narrative;
 mod output;
@@ -17,6 +19,8 @@ use miette::{IntoDiagnostic, WrapErr};
 use sendoff_relay::config::Environment;
 
 use crate::arguments::Arguments;
+use crate::collector::Export;
+use crate::commands::Command;
 
 fn main() -> ExitCode {
     match arguments::parse() {
@@ -27,7 +31,9 @@ fn main() -> ExitCode {
 
 fn run(arguments: Arguments) -> miette::Result<ExitCode> {
     let environment = Environment::of_process();
-    logging::start(arguments.log_level, &environment)?;
+    logging::start(arguments.log_level, arguments.log_format, &environment)?;
+    let delivers = matches!(arguments.command, Command::Relay(_));
+    let export = delivers.then(|| Export::start(&environment)).flatten();
     // The relay waits on sockets, so one thread keeps up with Redis and leaves the cores to others.
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
@@ -37,5 +43,8 @@ fn run(arguments: Arguments) -> miette::Result<ExitCode> {
     let outcome = runtime.block_on(arguments.command.run(arguments.settings.into(), environment));
     // Dropping the runtime would wait for a DNS look-up that hangs.
     runtime.shutdown_background();
+    if let Some(export) = export {
+        export.finish();
+    }
     outcome
 }

@@ -14,6 +14,9 @@ pub mod outbox;
 pub mod postgres;
 pub mod redis;
 mod relay;
+pub mod spans;
 mod tls;
 
+pub use outage::OutageLog;
 pub use relay::{Assignment, RelayError, assign, run, run_monitored};
+pub use tls::Tls;

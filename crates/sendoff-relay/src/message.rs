@@ -1,6 +1,6 @@
 //! What travels from the outbox to a destination, and what comes back.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::sync::Arc;
 
@@ -91,6 +91,16 @@ impl Message {
     /// `send` has checked that each name is an HTTP token, and that no value holds a control character.
     pub fn header_entries(&self) -> BTreeMap<String, String> {
         self.headers.as_ref().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
+    }
+
+    /// Its W3C trace headers, under the lower-case names that propagators look for.
+    pub fn trace(&self) -> Option<HashMap<String, String>> {
+        self.headers.as_ref()?;
+        let trace: HashMap<_, _> = (self.header_entries().into_iter())
+            .map(|(name, value)| (name.to_ascii_lowercase(), value))
+            .filter(|(name, _)| matches!(name.as_str(), "traceparent" | "tracestate" | "baggage"))
+            .collect();
+        (!trace.is_empty()).then_some(trace)
     }
 }
 

@@ -63,7 +63,7 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
                     }
                 }
             };
-            debug!(queue = %self.queue, "starting over: {fault}");
+            debug!(queue = self.queue.as_str(), "starting over: {fault}");
             self.bell.set_activity(Activity::Stalled);
             let wait = async {
                 if matches!(fault, Fault::Outage(_) | Fault::Held(_)) {

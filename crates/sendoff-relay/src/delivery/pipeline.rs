@@ -14,6 +14,7 @@ use super::owner::{Owner, Progress};
 use super::ports::{Batch, Destination, Fault, Ledger, Page, Reply};
 use super::receipt::{Position, Term};
 use crate::message::{Answered, Outcome, RowId};
+use crate::spans::Spans;
 
 /// With a second batch on its way, the destination does not idle for a round trip. It takes them in order or not at all.
 const BATCHES_AT_ONCE: usize = 2;
@@ -157,9 +158,12 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
     ) -> Result<Option<(Position, Vec<Answered>)>, Fault> {
         let messages = loaded.page.messages;
         let batch = Batch { predecessor, position, marked, messages: &messages };
+        let spans = Spans::start(&self.queue, &messages);
         let Reply::Outcomes(outcomes) = self.destination.deliver(term, batch).await? else {
+            spans.paused();
             return Ok(None);
         };
+        spans.answered(&outcomes);
         let jobs = || messages.iter().zip(&outcomes).filter(|(_, outcome)| outcome.became_a_job());
         self.meter.delivered.inc_by(jobs().count() as u64);
         self.meter.time(
@@ -186,7 +190,7 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
         if let Some((id, reason)) = refusals.next() {
             let others = refusals.count();
             self.meter.dead.inc_by(1 + others as u64);
-            warn!(queue = %self.queue, others, "message {id} is dead: {reason}");
+            warn!(queue = self.queue.as_str(), others, "message {id} is dead: {reason}");
         }
         Ok((position, answers.len(), marked == answers.len()))
     }

@@ -28,10 +28,17 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
             self.ledger.restore(lease.term, &receipt, &location).await?;
         self.meter.recovered.inc_by(resent);
         if resent > 0 {
-            warn!(queue = %self.queue, resent, superseded, "the destination lost unfinished jobs; sending them again");
+            warn!(
+                queue = self.queue.as_str(),
+                resent, superseded, "the destination lost unfinished jobs; sending them again"
+            );
         } else if superseded > 0 {
             // With recovery on, whatever superseded a lost job is itself resent.
-            warn!(queue = %self.queue, at_least = superseded, "the destination lost jobs, finished or not; recovery is off, so none is sent again");
+            warn!(
+                queue = self.queue.as_str(),
+                at_least = superseded,
+                "the destination lost jobs, finished or not; recovery is off, so none is sent again"
+            );
         }
         Ok((lease.term, Receipt { unmarked: Vec::new(), ..receipt }))
     }
@@ -53,7 +60,7 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
                     // This fails if the fence is merely our successor's.
                     lease = self.ledger.pass_foreign_fence(lease.term, foreign).await?;
                     warn!(
-                        queue = %self.queue,
+                        queue = self.queue.as_str(),
                         "the receipt is ahead of PostgreSQL, which was restored, lost writes or is a copy; \
                          messages delivered since then may be delivered again"
                     );

@@ -87,7 +87,7 @@ impl<L: Ledger, D: Destination> Owner<L, D> {
                 Ok(wait) => wait,
                 Err(fault @ (Fault::Fenced | Fault::Mismatch)) => return fault,
                 Err(fault) => {
-                    debug!(queue = %self.queue, "the sweep will try again: {fault}");
+                    debug!(queue = self.queue.as_str(), "the sweep will try again: {fault}");
                     sweep.last_seen = None;
                     ROUND
                 }

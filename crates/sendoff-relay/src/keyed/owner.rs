@@ -21,6 +21,7 @@ use crate::delivery::{Activity, Backoff, Bell, Fault, Scan, Term};
 use crate::monitor::Meter;
 use crate::outage::OutageLog;
 use crate::outbox::KeyedLedger;
+use crate::spans::Spans;
 
 /// How long a hand may be full of messages that wait behind slow ones, before they make way.
 const CROWDED_FOR: Duration = Duration::from_millis(250);
@@ -156,8 +157,10 @@ impl KeyedOwner {
     async fn call(&self, batch: Vec<Item>) -> (Vec<Item>, Vec<Verdict>, Instant) {
         let started = Instant::now();
         let messages: Vec<_> = batch.iter().map(|item| &item.message).collect();
+        let spans = Spans::start(&self.queue.name, messages.iter().copied());
         let mut verdicts = self.destination.send(&self.queue, &messages).await;
         verdicts.resize(batch.len(), Verdict::unavailable("it gave no answer"));
+        spans.answered(&verdicts);
         (batch, verdicts, started)
     }
 
@@ -183,7 +186,7 @@ impl KeyedOwner {
             };
             if state.complain_at[kind] <= now {
                 state.complain_at[kind] = now + COMPLAINT_GAP;
-                warn!(queue = %self.queue.name, "message {} {what}: {reason}", message.id);
+                warn!(queue = self.queue.name.as_str(), "message {} {what}: {reason}", message.id);
             }
         }
         state.hand.answered(batch, fates);

@@ -62,11 +62,8 @@ impl QueueLedger {
         sql: &str,
         parameters: &[Parameter<'_>],
     ) -> Result<Vec<Row>, Fault> {
-        self.source
-            .database
-            .query((sql, parameters))
-            .await
-            .map_err(|error| self.source.fault(&error))
+        let rows = self.source.database.query((sql, parameters)).await;
+        rows.map_err(|error| self.source.fault(&error))
     }
 
     pub(super) fn get<'a, T: FromSql<'a>>(&self, row: &'a Row, column: usize) -> Result<T, Fault> {
@@ -106,7 +103,8 @@ impl QueueLedger {
             sent_at: sent_at.as_millis() as i64,
             recovered: self.get(row, 6)?,
             replaced_job: self.get(row, 7)?,
-            ..Message::default()
+            headers: self.get(row, 9)?,
+            key: None,
         })
     }
 }

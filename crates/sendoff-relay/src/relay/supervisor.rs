@@ -91,7 +91,7 @@ impl Supervisor<'_> {
         self.running.retain(|queue, running| {
             let stays = ours.contains(queue) && !running.task.is_finished();
             if !stays {
-                debug!(%queue, "no longer delivering");
+                debug!(queue = queue.as_str(), "no longer delivering");
                 self.board.remove(queue);
             }
             stays

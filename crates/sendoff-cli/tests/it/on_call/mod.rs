@@ -4,6 +4,8 @@ mod changing;
 mod doctor;
 mod endpoints;
 mod listening;
+mod logs;
 mod looking;
 mod operations;
 mod running;
+mod tracing;

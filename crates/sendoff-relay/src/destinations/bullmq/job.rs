@@ -6,6 +6,7 @@ use redis::Cmd;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::telemetry;
 use crate::message::Message;
 
 type Options = Map<String, Value>;
@@ -86,6 +87,12 @@ impl<'a> Jobs<'a> {
             text.push_str(",\"jobId\":\"");
             text.extend_from_within(start..id_end);
             text.push('"');
+        }
+        if message.headers.is_some()
+            && let Some(prepared) = prepared
+            && let Some(metadata) = telemetry::metadata(message, &prepared.options)
+        {
+            let _ = write!(text, ",\"tm\":{metadata}");
         }
         text.push('}');
         let opts_end = text.len();

@@ -4,6 +4,7 @@ pub(super) mod job;
 mod look_up;
 mod receipt;
 mod server;
+pub(super) mod telemetry;
 
 use std::sync::{Arc, LazyLock};
 use std::time::{SystemTime, UNIX_EPOCH};

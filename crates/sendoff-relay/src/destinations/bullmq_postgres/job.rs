@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::destinations::bullmq::job::positive;
+use crate::destinations::bullmq::telemetry;
 use crate::message::Message;
 
 /// An index entry holds about 2,700 bytes, and the queue's name is part of it.
@@ -37,6 +38,9 @@ impl<'a> Job<'a> {
             return Err(format!(
                 "its payload of {size} bytes is over the queue's sizeLimit of {limit}"
             ));
+        }
+        if let Some(metadata) = telemetry::metadata(message, &opts) {
+            opts.insert("telemetry".into(), json!({ "metadata": metadata }));
         }
         opts.entry("attempts").or_insert(json!(0));
         if let Some(backoff) = opts.get_mut("backoff").filter(|backoff| backoff.is_number()) {

@@ -2,9 +2,9 @@
 -- $6 the sequence's file when the floor was learned: if it has been restarted since, the floor is void.
 -- The queue is given as a range so that only the pending index has this order. With `queue = $1`, stale
 -- statistics can send the planner along the primary key, through all of history.
-select id, suffix, topic, payload, options::text, created_at, recovered, replaced_job, bytes >= $5
+select id, suffix, topic, payload, options::text, created_at, recovered, replaced_job, bytes >= $5, headers::text
 from (
-    select id, suffix, topic, payload, options, created_at, recovered, replaced_job, size,
+    select id, suffix, topic, payload, options, headers, created_at, recovered, replaced_job, size,
            sum(size) over (order by queue, id rows unbounded preceding) as bytes
     from sendoff.messages
     -- PostgreSQL 14 hashes `= any`, but not `<> all`.
