@@ -6,7 +6,7 @@ use std::sync::Arc;
 use sendoff_relay::config::{self, Environment, Flags};
 use sendoff_relay::monitor::Monitor;
 
-use crate::{server, signals};
+use crate::{dashboard, server, signals};
 
 #[derive(clap::Args)]
 pub struct Relay {
@@ -29,12 +29,16 @@ pub struct Relay {
     /// Serve health checks, metrics and the dashboard, as in 127.0.0.1:9464 [env: SENDOFF_LISTEN]
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
+
+    #[command(flatten)]
+    dashboard: dashboard::Options,
 }
 
 impl Relay {
     pub async fn run(self, flags: Flags, environment: Environment) -> miette::Result<ExitCode> {
-        let Self { redis_url, only, table, queue, listen } = self;
+        let Self { redis_url, only, table, queue, listen, dashboard } = self;
         let listen = listen.or_else(|| environment.get("SENDOFF_LISTEN").map(str::to_owned));
+        let dashboard = dashboard.settings(&environment);
         let flags = Flags { redis_url, only, table: table.zip(queue), ..flags };
         let config = config::load(flags, environment)?.config()?;
         let shutdown = signals::shutdown_token()?;
@@ -42,7 +46,7 @@ impl Relay {
             None => sendoff_relay::run(config, shutdown).await?,
             Some(address) => {
                 let monitor = Arc::<Monitor>::default();
-                server::start(&address, &config, monitor.clone())?;
+                server::start(&address, &config, monitor.clone(), dashboard?)?;
                 sendoff_relay::run_monitored(config, &monitor, shutdown).await?;
             }
         }

@@ -1,31 +1,45 @@
 //! What `sendoff relay --listen` serves. It has a thread of its own, so it neither slows the relay nor hangs with it.
 
 mod health;
+pub mod history;
 mod metrics;
-mod sources;
+pub mod sources;
 
 use std::net::{TcpListener, ToSocketAddrs};
 use std::sync::Arc;
 
 use axum::Router;
+use axum::http::StatusCode;
 use miette::{IntoDiagnostic, WrapErr, miette};
 use sendoff_relay::config::{Config, ConfigError};
 use sendoff_relay::monitor::Monitor;
-use tracing::{error, info};
+use tracing::{error, info, warn};
 
 use self::sources::Sources;
+use crate::dashboard;
 
 /// Binds at once, so that a taken port stops the command. It serves until the process ends.
-pub fn start(address: &str, config: &Config, monitor: Arc<Monitor>) -> miette::Result<()> {
+pub fn start(
+    address: &str,
+    config: &Config,
+    monitor: Arc<Monitor>,
+    settings: dashboard::Settings,
+) -> miette::Result<()> {
     let listener = bind(address)?;
     let local = listener.local_addr().into_diagnostic()?;
     let sources = Arc::new(Sources::new(config));
-    let app = Router::new()
-        .merge(health::routes(monitor.clone()))
-        .merge(metrics::routes(&monitor, sources));
-
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().build().into_diagnostic()?;
+    let pages = if local.ip().to_canonical().is_loopback() || settings.has_token() {
+        runtime.spawn(sources.clone().keep_history());
+        dashboard::routes(settings, config, sources.clone())
+    } else {
+        warn!("{}", dashboard::OFF);
+        Router::new().fallback(async || (StatusCode::NOT_FOUND, dashboard::OFF))
+    };
+    let app =
+        pages.merge(health::routes(monitor.clone())).merge(metrics::routes(&monitor, sources));
+
     let serve = async { axum::serve(tokio::net::TcpListener::from_std(listener)?, app).await };
     let thread = std::thread::Builder::new().name("server".into()).spawn(move || {
         if let Err(error) = runtime.block_on(serve) {

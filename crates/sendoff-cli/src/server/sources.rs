@@ -1,17 +1,21 @@
 //! The relay's databases, with a status that all scrapes and pages share.
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use sendoff_relay::config::Config;
 use sendoff_relay::message::clean;
 use sendoff_relay::operations::{Count, Operations, Status};
 use tokio::sync::Mutex;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::history::{History, Series};
 
 /// Below Prometheus's ten seconds, so that a frozen database does not cost a scrape the relay's own counts.
 const PATIENCE: Duration = Duration::from_secs(4);
 const FRESH_FOR: Duration = Duration::from_secs(1);
+const UNWATCHED_SAMPLE: Duration = Duration::from_secs(15);
 
 pub struct Sources(pub Vec<Source>);
 
@@ -22,6 +26,7 @@ pub struct Source {
     pub operations: Operations,
     /// With the time until which it is good.
     status: Mutex<Option<(Instant, Reading)>>,
+    history: std::sync::Mutex<History>,
 }
 
 impl Sources {
@@ -30,12 +35,31 @@ impl Sources {
             name: source.name.clone(),
             operations: Operations::new(source.database.clone()),
             status: Mutex::default(),
+            history: Default::default(),
         });
         Self(sources.collect())
+    }
+
+    /// Gives the charts a past. Pages and scrapes add samples of their own.
+    pub async fn keep_history(self: Arc<Self>) {
+        join_all(self.0.iter().map(Source::sample)).await;
     }
 }
 
 impl Source {
+    /// Takes at most about a hundredth of the database's time.
+    async fn sample(&self) {
+        loop {
+            let started = Instant::now();
+            let cost = self.status().await.map_or(Duration::ZERO, |_| started.elapsed());
+            sleep(UNWATCHED_SAMPLE.max(cost * 100)).await;
+        }
+    }
+
+    pub fn series(&self, queues: &[&str]) -> Series {
+        self.history.lock().unwrap_or_else(PoisonError::into_inner).series(queues)
+    }
+
     /// However often it is asked, the database spends at most about a tenth of its time on this.
     pub async fn status(&self) -> Reading {
         let mut known = self.status.lock().await;
@@ -47,6 +71,9 @@ impl Source {
             Ok(status) => status.map(Arc::new).map_err(|error| clean(&error.to_string())),
             Err(_) => Err(format!("PostgreSQL did not answer within {PATIENCE:?}")),
         };
+        if let Ok(status) = &reading {
+            self.history.lock().unwrap_or_else(PoisonError::into_inner).record(status);
+        }
         let good_for =
             if reading.is_ok() { FRESH_FOR.max(started.elapsed() * 10) } else { FRESH_FOR };
         *known = Some((Instant::now() + good_for, reading.clone()));

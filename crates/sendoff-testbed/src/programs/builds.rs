@@ -157,6 +157,14 @@ pub fn rabbitmq() -> Result<Program> {
     })
 }
 
+/// Debian's starts only from the place where its package puts it.
+pub fn chromium() -> Result<Program> {
+    let sources = [Source::AptSystem(&["chromium"]), Source::Dnf(&["chromium"])];
+    let found =
+        ["chromium", "chromium-browser", "google-chrome"].into_iter().flat_map(on_path).next();
+    found.map_or_else(|| obtain("chromium", &sources, Some), Ok)
+}
+
 /// Node 20 or later.
 pub fn node() -> Result<Program> {
     let sources = [

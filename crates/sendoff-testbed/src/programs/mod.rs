@@ -11,7 +11,8 @@ pub(crate) mod store;
 use std::path::Path;
 
 pub use builds::{
-    PostgresBuild, RedisBuild, mongodb, moto, nats, node, pgbouncer, postgres, rabbitmq, redis,
+    PostgresBuild, RedisBuild, chromium, mongodb, moto, nats, node, pgbouncer, postgres, rabbitmq,
+    redis,
 };
 pub use program::Program;
 pub(crate) use program::output_of;

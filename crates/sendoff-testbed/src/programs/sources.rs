@@ -17,6 +17,8 @@ pub(super) enum Source {
     },
     /// Packages unpacked in the store, not installed: that needs no root and starts no service.
     Apt(&'static [&'static str]),
+    /// Packages installed for the whole machine.
+    AptSystem(&'static [&'static str]),
     Dnf(&'static [&'static str]),
     Brew(&'static str),
     /// A Python virtual environment in the store.
@@ -30,7 +32,9 @@ impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Conda { spec, .. } => write!(f, "{spec} from conda-forge"),
-            Self::Apt(packages) => write!(f, "{} from apt", packages.join(" ")),
+            Self::Apt(packages) | Self::AptSystem(packages) => {
+                write!(f, "{} from apt", packages.join(" "))
+            }
             Self::Dnf(packages) => write!(f, "{} from dnf", packages.join(" ")),
             Self::Brew(formula) => write!(f, "{formula} from Homebrew"),
             Self::Pip { specs, .. } => write!(f, "{} from PyPI", specs.join(" ")),
@@ -47,7 +51,7 @@ impl Source {
             Self::Apt(packages) => {
                 store::finished(&apt_folder(packages)).map(|root| unpacked(&root, program))
             }
-            Self::Dnf(_) => Some(on_path(program)),
+            Self::AptSystem(_) | Self::Dnf(_) => Some(on_path(program)),
             Self::Brew(formula) => output_of(Command::new("brew").args(["--prefix", formula]))
                 .map(|prefix| among([Path::new(prefix.trim()).join("bin")], program))
                 .ok(),
@@ -74,6 +78,17 @@ impl Source {
                     announce(root);
                     unpack_debs(root, packages)
                 })?;
+            }
+            Self::AptSystem(packages) => {
+                let apt = tool(&["apt-get"])?;
+                let _lock = store::lock("system")?;
+                announce(Path::new("/usr"));
+                let install =
+                    [&["install", "--yes", "--no-install-recommends"], *packages].concat();
+                if let Err(refusal) = as_root(&apt, &install) {
+                    as_root(&apt, &["update"]).context(refusal)?;
+                    as_root(&apt, &install)?;
+                }
             }
             Self::Dnf(packages) => {
                 let dnf = tool(&["dnf"])?;

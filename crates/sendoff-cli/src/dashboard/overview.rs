@@ -1,0 +1,204 @@
+//! `/`: the queues of each source, with those in trouble first.
+
+use std::cmp::Reverse;
+
+use axum::extract::{Query, State};
+use futures_util::future::join_all;
+use maud::{Markup, html};
+use sendoff_relay::operations::{QueueStatus, Recovery, RelayStatus};
+use serde::Deserialize;
+
+use super::chart::Measure::{Backlog, Rate};
+use super::layout::{Page, badge, link, plain};
+use super::problem::Problem;
+use super::{Dashboard, Shared};
+use crate::server::sources::Source;
+use crate::text;
+
+const QUEUES_ON_A_PAGE: usize = 50;
+const RECOVERIES: i64 = 5;
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+pub struct View {
+    source: String,
+    /// A part of a queue's name.
+    name: String,
+    skip: usize,
+}
+
+pub async fn page(State(dashboard): Shared, Query(view): Query<View>) -> Result<Page, Problem> {
+    let sources = dashboard.sources(&view.source)?;
+    let parts = join_all(sources.into_iter().map(|source| part(&dashboard, source, &view))).await;
+    let body = html! {
+        div.title {
+            h1 { "Queues" }
+            form.inline role="search" action="/" {
+                input type="search" name="name" value=(view.name) placeholder="Filter by name" aria-label="Filter by name";
+                button { "Filter" }
+            }
+            button id="pause" type="button" hidden { "Pause updates" }
+        }
+        p.notice.bad id="stale" role="alert" hidden { "The relay does not answer. These figures are old." }
+        div id="live" { @for part in parts { section { (part) } } }
+    };
+    Ok(dashboard.page("Queues", body))
+}
+
+async fn part(dashboard: &Dashboard, source: &Source, view: &View) -> Markup {
+    let label = dashboard.label(source);
+    let heading = html! { @if !label.is_empty() { h2 { "Source " (label) } } };
+    let status = match source.status().await {
+        Ok(status) => status,
+        Err(error) => {
+            return html! { (heading) p.notice.bad { "The database cannot be read: " (error) } };
+        }
+    };
+    let recoveries = source.operations.recoveries(RECOVERIES).await.map_err(Problem::from);
+
+    let wanted = view.name.trim().to_lowercase();
+    let mut queues: Vec<_> =
+        status.queues.iter().filter(|queue| queue.queue.to_lowercase().contains(&wanted)).collect();
+    queues.sort_by_key(|queue| {
+        let troubles = (is_stalled(queue), queue.paused, queue.retrying.is_some(), queue.dead > 0);
+        Reverse(troubles)
+    });
+    let shown: Vec<_> = (queues.iter().skip(view.skip).take(QUEUES_ON_A_PAGE))
+        .map(|queue| dashboard.settings.redacted(queue))
+        .collect();
+    let end = view.skip.saturating_add(shown.len());
+    let skipping = |skip: usize| {
+        link("/", &[("source", label), ("name", &view.name), ("skip", &skip.to_string())])
+    };
+    html! {
+        (heading)
+        (totals(source, label, &queues))
+        @if status.queues.is_empty() {
+            p.card.empty { "No queue has had a message yet. Try " code { "sendoff send emails hello '{}'" } "." }
+        } @else if shown.is_empty() {
+            p.card.empty { "No queue matches." }
+        } @else {
+            table.card.queues {
+                thead { tr {
+                    th { "Queue" } th { "State" } th.number { "Pending" } th.number { "Rate" }
+                    th.number { "Oldest" } th.number { "Dead" } th { "Relay" }
+                } }
+                @for queue in &shown { (rows(source, label, queue)) }
+            }
+        }
+        @if queues.len() > shown.len() && !shown.is_empty() {
+            p.pages {
+                span.quiet { (view.skip + 1) " to " (end) " of " (text::counted(queues.len(), "queue")) }
+                @if view.skip > 0 { a.button href=(skipping(view.skip.saturating_sub(QUEUES_ON_A_PAGE))) { "Previous" } }
+                @if end < queues.len() { a.button href=(skipping(end)) { "Next" } }
+            }
+        }
+        div.pair { (recovered(&recoveries)) (relays(&status.relays)) }
+    }
+}
+
+fn is_stalled(queue: &QueueStatus) -> bool {
+    queue.stall.is_some() && !queue.paused
+}
+
+fn pending(queues: &[&QueueStatus]) -> String {
+    let about = if queues.iter().all(|queue| queue.pending_exact) { "" } else { "~" };
+    format!("{about}{}", text::count(queues.iter().map(|queue| queue.pending).sum()))
+}
+
+fn dead(queues: &[&QueueStatus]) -> String {
+    let more = if queues.iter().all(|queue| queue.dead_exact) { "" } else { "+" };
+    format!("{}{more}", text::count(queues.iter().map(|queue| queue.dead).sum()))
+}
+
+fn totals(source: &Source, label: &str, queues: &[&QueueStatus]) -> Markup {
+    let series =
+        source.series(&queues.iter().map(|queue| queue.queue.as_str()).collect::<Vec<_>>());
+    let stalled = queues.iter().filter(|queue| is_stalled(queue)).count();
+    html! {
+        div.totals {
+            (Backlog.figure("Pending", &pending(queues), &series))
+            (Rate.figure("Delivered", &Rate.words(queues.iter().map(|queue| queue.rate).sum()), &series))
+            div.card.tile { span.label { "Stalled queues" } strong.alarm[stalled > 0] { (stalled) } }
+            a.card.tile href=(link("/dead", &[("source", label)])) {
+                span.label { "Dead letters" }
+                strong.alarm[queues.iter().any(|queue| queue.dead > 0)] { (dead(queues)) }
+            }
+        }
+    }
+}
+
+fn rows(source: &Source, label: &str, queue: &QueueStatus) -> Markup {
+    let series = source.series(&[&queue.queue]);
+    let to = |path| link(path, &[("source", label), ("queue", &queue.queue)]);
+    let (state, reason) = match queue {
+        QueueStatus { paused: true, stall, .. } => ("paused", stall.clone()),
+        QueueStatus { stall: Some(stall), .. } => ("stalled", Some(stall.clone())),
+        QueueStatus { retrying: Some(error), .. } => {
+            ("retrying", Some(format!("a message waits for a retry after: {error}")))
+        }
+        _ => ("ok", None),
+    };
+    html! {
+        tbody {
+            tr {
+                th scope="row" { a href=(to("/search")) { (plain(&queue.queue, 200)) } }
+                td { (badge(state)) }
+                td.number data-label="Pending" { span.trend { (pending(&[queue])) (Backlog.line(&series)) } }
+                td.number data-label="Rate" { span.trend { (Rate.words(queue.rate)) (Rate.line(&series)) } }
+                td.number data-label="Oldest" { (queue.oldest_pending_seconds.map_or("–".into(), text::age)) }
+                td.number data-label="Dead" {
+                    @if queue.dead > 0 { a.alarm href=(to("/dead")) { (dead(&[queue])) } } @else { "0" }
+                }
+                td.quiet.wide data-label="Relay" { (plain(queue.owner.as_deref().unwrap_or("–"), 40)) }
+            }
+            @if let Some(reason) = reason {
+                tr.reason { td colspan="7" { p class=(state) { (plain(&reason, 600)) } } }
+            }
+        }
+    }
+}
+
+fn recovered(recoveries: &Result<Vec<Recovery>, Problem>) -> Markup {
+    html! {
+        div.card {
+            h2 { "Recoveries" }
+            @match recoveries {
+                Err(problem) => p.alarm { (problem.words) },
+                Ok(recoveries) if recoveries.is_empty() => p.quiet { "No job has had to be sent again." },
+                Ok(recoveries) => ul {
+                    @for recovery in recoveries {
+                        li {
+                            span {
+                                b { (plain(&recovery.queue, 200)) } ": "
+                                (text::counted(recovery.resent as usize, "lost job")) " sent again"
+                                @if recovery.superseded > 0 { ", " (text::count(recovery.superseded)) " superseded" }
+                            }
+                            span.quiet { (text::time(&recovery.found_at)) }
+                        }
+                    }
+                },
+            }
+        }
+    }
+}
+
+fn relays(relays: &[RelayStatus]) -> Markup {
+    html! {
+        div.card {
+            h2 { "Relays" }
+            @if relays.is_empty() { p.alarm { "No relay is running." } }
+            ul {
+                @for relay in relays {
+                    li {
+                        span {
+                            b { (plain(&relay.name, 80)) }
+                            @if !relay.reaches_redis { span.alarm { " cannot reach Redis" } }
+                        }
+                        span.quiet { "since " (text::time(&relay.started_at)) }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! A list of messages.
+
+use maud::{Markup, html};
+use sendoff_relay::operations::Summary;
+
+use super::changes;
+use super::layout::{badge, link, plain};
+use crate::text;
+
+pub fn table(source: &str, messages: &[Summary], choosable: bool) -> Markup {
+    html! {
+        table.card.messages {
+            thead { tr { th { "Message" } th { "State" } th { "Queue" } th { "Topic" } th { "Key" } th { "Sent" } } }
+            @for message in messages {
+                tbody {
+                    tr {
+                        th scope="row" {
+                            @if choosable {
+                                input type="checkbox" name="id" value=(message.id) aria-label={ "Choose message " (message.id) };
+                            }
+                            a href=(link(&format!("/messages/{}", message.id), &[("source", source)])) { (message.id) }
+                        }
+                        td { (badge(message.state.as_str())) }
+                        td data-label="Queue" { (plain(&message.queue, 60)) }
+                        td data-label="Topic" { (plain(&message.topic, 60)) }
+                        td data-label="Key" { (plain(message.key.as_deref().unwrap_or("–"), 60)) }
+                        td.quiet data-label="Sent" { (text::time(&message.created_at)) }
+                    }
+                    @if let Some(error) = &message.last_error {
+                        tr.reason { td colspan="6" { p class=(message.state.as_str()) { (plain(error, 300)) } } }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Dead letters, with what can be done to them.
+pub fn choosable(source: &str, messages: &[Summary]) -> Markup {
+    html! {
+        form method="post" action="/dead" {
+            div.actions {
+                button.all type="button" hidden { "Choose all" }
+                (changes::buttons(source))
+            }
+            (table(source, messages, true))
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! The dashboard's flags, and its token from the environment.
+
+use sendoff_relay::config::{ConfigError, Environment};
+
+use super::guard::host_name;
+use super::token::Token;
+
+const TOKEN: &str = "SENDOFF_DASHBOARD_TOKEN";
+/// Guesses are not slowed down, so the token must be out of their reach.
+const SHORTEST_TOKEN: usize = 16;
+
+#[derive(clap::Args, Default)]
+#[group(id = "dashboard")]
+pub struct Options {
+    /// Let the dashboard change nothing
+    #[arg(long)]
+    read_only: bool,
+
+    /// Keep payloads, headers, options and error texts out of the dashboard
+    #[arg(long)]
+    hide_payloads: bool,
+
+    /// Let the dashboard answer under this host name, such as a proxy's
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    allow_host: Vec<String>,
+}
+
+pub struct Settings {
+    pub(super) read_only: bool,
+    pub(super) hide_payloads: bool,
+    pub(super) hosts: Vec<String>,
+    pub(super) token: Option<Token>,
+}
+
+impl Options {
+    pub fn settings(self, environment: &Environment) -> Result<Settings, ConfigError> {
+        let token = environment.get(TOKEN).map(str::trim);
+        if token.is_some_and(|token| token.len() < SHORTEST_TOKEN) {
+            let problem = format!("the token has fewer than {SHORTEST_TOKEN} characters");
+            return Err(ConfigError::new(problem, "make one with `openssl rand -hex 24`").at(TOKEN));
+        }
+        let host = |text: &String| {
+            let address = text.split_once("://").map_or(text.as_str(), |(_, rest)| rest);
+            host_name(address.trim().trim_end_matches('/')).ok_or_else(|| {
+                ConfigError::new("this is not a host name", "give one such as outbox.example.com")
+                    .at("--allow-host")
+            })
+        };
+        Ok(Settings {
+            read_only: self.read_only,
+            hide_payloads: self.hide_payloads,
+            hosts: self.allow_host.iter().map(host).collect::<Result<_, _>>()?,
+            token: token.map(Token::new),
+        })
+    }
+}
+
+impl Settings {
+    pub fn has_token(&self) -> bool {
+        self.token.is_some()
+    }
+}
