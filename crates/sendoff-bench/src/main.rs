@@ -7,6 +7,7 @@ mod history;
 mod idle;
 mod latency;
 mod memory;
+mod on_call;
 mod report;
 mod rig;
 mod writers;
@@ -37,6 +38,7 @@ enum Part {
     Nats,
     Rabbitmq,
     Blocked,
+    OnCall,
 }
 
 #[derive(Parser)]
@@ -87,6 +89,7 @@ async fn run(Options { parts, rounds, binary }: Options) -> Result<()> {
             Part::Nats => destinations::nats(&rig).await,
             Part::Rabbitmq => destinations::rabbitmq(&rig).await,
             Part::Blocked => destinations::blocked_key(&rig).await,
+            Part::OnCall => on_call::pages(&rig).await,
         }?;
     }
     Ok(())

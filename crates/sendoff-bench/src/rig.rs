@@ -127,6 +127,14 @@ impl Rig {
         self.spawn(command).await
     }
 
+    /// `sendoff` on these servers, away from any config file.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(&self.binary);
+        command.args(arguments).env_clear().current_dir(self.postgres.data_dir());
+        command.env("DATABASE_URL", self.postgres.url()).env("REDIS_URL", self.redis.url());
+        command
+    }
+
     async fn spawn(&self, mut command: Command) -> Result<Process> {
         let relay = Process::spawn(
             command.env("DATABASE_URL", self.postgres.url()).env("REDIS_URL", self.redis.url()),

@@ -44,7 +44,7 @@ impl Measure {
     /// From zero to the peak, and from the oldest sample to now.
     pub fn line(self, series: &Series) -> Markup {
         let (peak, span) = (self.peak(series), span(series));
-        let y = |level| HEIGHT - 1.0 - self.of(level) / peak.max(1.0) * (HEIGHT - 6.0);
+        let y = |level: &Level| HEIGHT - 1.0 - self.of(level) / peak.max(1.0) * (HEIGHT - 6.0);
         let mut points: Vec<_> = (series.iter())
             .map(|(age, level)| format!("{:.0},{:.1}", WIDTH * (1.0 - age / span), y(level)))
             .collect();

@@ -150,8 +150,10 @@ impl Search {
 
     fn onward(&self, path: &str, source: &str, found: usize, walk: &Walk) -> Markup {
         let Some(from) = walk.resume_at().map(|id| id.to_string()) else { return html! {} };
-        let next =
-            link(path, &[&self.fields()[..], &[("source", source), ("from", &from)]].concat());
+        let next = link(
+            path,
+            &[&self.fields()[..], &[("source", source), ("from", from.as_str())]].concat(),
+        );
         html! {
             p.pages {
                 @if found < MESSAGES_ON_A_PAGE {

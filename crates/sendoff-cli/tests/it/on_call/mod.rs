@@ -1,6 +1,9 @@
 //! What whoever is on call uses.
 
 mod changing;
+mod dashboard_browser;
+mod dashboard_guards;
+mod dashboard_pages;
 mod doctor;
 mod endpoints;
 mod listening;
