@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use sendoff_relay::operations::Status;
 
 const KEPT: Duration = Duration::from_secs(300);
-const SPACING: Duration = Duration::from_millis(1500);
 
 /// A queue at rest is left out of a sample, so that many idle ones cost no memory.
 #[derive(Default)]
@@ -22,10 +21,8 @@ pub struct Level {
 pub type Series = Vec<(f64, Level)>;
 
 impl History {
+    /// A status is read at most once a second, which bounds the samples.
     pub fn record(&mut self, status: &Status) {
-        if self.0.back().is_some_and(|(at, _)| at.elapsed() < SPACING) {
-            return;
-        }
         self.0.retain(|(at, _)| at.elapsed() < KEPT);
         let busy = status.queues.iter().filter(|queue| queue.pending > 0 || queue.rate > 0.0);
         let levels = busy.map(|queue| {
