@@ -13,16 +13,10 @@ pub struct Options {
 }
 
 pub fn run(options: Options) -> Result<()> {
-    let binary = cargo::build_sendoff("release")?;
-    let mut bench = cargo::command(&[
-        "run",
-        "--quiet",
-        "--locked",
-        "--release",
-        "--package",
-        "sendoff-bench",
-        "--",
-    ]);
+    // Built together, they share their dependencies.
+    let both = ["build", "--locked", "--release", "-p", "sendoff-cli", "-p", "sendoff-bench"];
+    let binary = cargo::sendoff_of(&mut cargo::command(&both))?;
+    let mut bench = std::process::Command::new(binary.with_file_name("sendoff-bench"));
     ensure!(
         bench.args(options.arguments).env("SENDOFF_BINARY", binary).status()?.success(),
         "the benchmark failed"

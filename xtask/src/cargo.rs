@@ -24,8 +24,22 @@ pub fn command(args: &[&str]) -> Command {
 /// Builds the `sendoff` binary with a Cargo profile, and returns its path.
 /// `dev` leaves out the brokers, which take minutes to build and need OpenSSL's headers.
 pub fn build_sendoff(profile: &str) -> Result<PathBuf> {
-    let output = command(&["build", "--locked", "--package", "sendoff-cli", "--profile", profile])
-        .args((profile == "dev").then_some("--no-default-features"))
+    let mut build =
+        command(&["build", "--locked", "--package", "sendoff-cli", "--profile", profile]);
+    sendoff_of(build.args((profile == "dev").then_some("--no-default-features")))
+}
+
+/// With OpenSSL built in, as Node's slim images have none.
+pub fn build_for_shipping() -> Result<PathBuf> {
+    sendoff_of(
+        command(&["build", "--locked", "--package", "sendoff-cli", "--release"])
+            .env("OPENSSL_STATIC", "1"),
+    )
+}
+
+/// Runs a build that includes the `sendoff` binary, and returns its path.
+pub fn sendoff_of(build: &mut Command) -> Result<PathBuf> {
+    let output = build
         .arg("--message-format=json-render-diagnostics")
         .stderr(Stdio::inherit())
         .output()

@@ -12,6 +12,7 @@ use crate::cargo;
 pub fn run() -> Result<()> {
     let started = Instant::now();
     install()?;
+    std::thread::spawn(install_ahead);
     let whole_workspace =
         |task| cargo::command(&[task, "--locked", "--workspace", "--all-features"]);
     // Most tests spend their time waiting for a server.
@@ -28,7 +29,8 @@ pub fn run() -> Result<()> {
         ("Rust build", with(whole_workspace("test"), &["--no-run"])),
         ("Rust tests", with(whole_workspace("test"), &["--no-fail-fast", "--", &threads])),
         ("Node tests", node_tests()?),
-        ("chaos", chaos()?),
+        ("chaos", own_task(&["chaos", "--seed", "1"])?),
+        ("tarballs", own_task(&["dist", "--check", "--out", "target/dist-check"])?),
     ];
     let mut summary = vec![line("install", started, true)];
 
@@ -95,14 +97,13 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// With the `sendoff` that the tests' build leaves beside this program.
-fn chaos() -> Result<Command> {
+fn own_task(arguments: &[&str]) -> Result<Command> {
     let xtask = std::env::current_exe()?;
-    let mut command = with(Command::new(&xtask), &["chaos", "--seed", "1", "--binary"]);
-    command.arg(xtask.with_file_name("sendoff"));
+    let mut command = with(Command::new(&xtask), arguments);
+    command.current_dir(workspace_root()).arg("--binary").arg(xtask.with_file_name("sendoff"));
     Ok(command)
 }
 
-/// A test that pins another build of a server installs it when it starts.
 fn install() -> Result<()> {
     for (subcommand, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
         if !cargo::command(&[subcommand, "--version"]).output()?.status.success() {
@@ -117,6 +118,21 @@ fn install() -> Result<()> {
     eprintln!("{}", programs::redis(RedisBuild::from_env()?)?.version()?);
     eprintln!("Node {}", programs::node()?.version()?);
     Ok(())
+}
+
+/// Downloads while Rust compiles. A test installs what it needs anyway, and reports a failure itself.
+fn install_ahead() {
+    let _ = [PostgresBuild::V15, PostgresBuild::V18].map(programs::postgres);
+    let _ = [RedisBuild::V7, RedisBuild::V8, RedisBuild::Valkey].map(programs::redis);
+    let others = [
+        programs::pgbouncer,
+        programs::nats,
+        programs::rabbitmq,
+        programs::psycopg,
+        programs::mongodb,
+        programs::moto,
+    ];
+    let _ = others.map(|install| install());
 }
 
 fn with(mut command: Command, args: &[&str]) -> Command {

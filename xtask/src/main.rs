@@ -5,6 +5,7 @@ mod cargo;
 mod chaos;
 mod checks;
 mod demo;
+mod dist;
 
 use std::process::ExitCode;
 
@@ -19,6 +20,8 @@ enum Task {
     Chaos(chaos::Options),
     /// Kill a relay in mid-drain, and count what a real BullMQ worker ran
     Demo(demo::Options),
+    /// Build the npm tarballs, one of which holds the binary
+    Dist(dist::Options),
     /// Install what the tests need, then run every check and test
     Test,
 }
@@ -28,6 +31,7 @@ fn main() -> ExitCode {
         Task::Bench(options) => bench::run(options),
         Task::Chaos(options) => until_interrupted(chaos::run(options)),
         Task::Demo(options) => until_interrupted(demo::run(options)),
+        Task::Dist(options) => until_interrupted(dist::run(options)),
         Task::Test => checks::run(),
     };
     match outcome {

@@ -1,5 +1,6 @@
 //! `cargo xtask demo`: orders, a relay killed in mid-drain, a Redis that loses everything, and a worker that counts.
 
+mod keep;
 mod orders;
 mod relay;
 mod tally;
@@ -25,6 +26,9 @@ pub struct Options {
     /// Run this sendoff binary instead of building one
     #[arg(long, value_name = "PATH")]
     binary: Option<PathBuf>,
+    /// Afterwards, keep it all running with the dashboard, until Ctrl-C
+    #[arg(long)]
+    keep: bool,
 }
 
 pub async fn run(options: Options) -> Result<()> {
@@ -92,6 +96,9 @@ pub async fn run(options: Options) -> Result<()> {
     println!("\n{tally}");
     ensure!(tally.is_right(), "each committed order should have run once, and no other");
     println!("Each committed order ran once, and no other did.");
+    if options.keep {
+        keep::run(&sendoff, &postgres, &redis, ORDERS + LATER_ORDERS).await?;
+    }
     Ok(())
 }
 

@@ -22,7 +22,7 @@ impl Sendoff {
     }
 
     pub async fn migrate(&self) -> Result<()> {
-        let mut migrate = self.spawn("migrate")?;
+        let mut migrate = self.spawn(&["migrate"])?;
         ensure!(migrate.wait().await?.success(), "sendoff migrate failed:\n{}", migrate.stderr());
         Ok(())
     }
@@ -38,7 +38,7 @@ impl Sendoff {
         lock.execute(&format!("select from sendoff.messages where id = ({middle}) for share"), &[])
             .await?;
 
-        let mut relay = self.spawn("relay")?;
+        let mut relay = self.spawn(&["relay"])?;
         watch(&mut relay, "the relay to reach the middle", async || is_blocked(&database).await)
             .await?;
         relay.kill().await?;
@@ -55,14 +55,20 @@ impl Sendoff {
     }
 
     pub fn relay(&self) -> Result<Relay> {
-        self.spawn("relay").map(Relay)
+        self.spawn(&["relay"]).map(Relay)
+    }
+
+    pub async fn listening_relay(&self, address: &str) -> Result<Relay> {
+        let relay = self.spawn(&["relay", "--listen", address])?;
+        relay.wait_for_stderr("listening on").await?;
+        Ok(Relay(relay))
     }
 
     /// The user's own settings are left out: they could point at real servers.
-    fn spawn(&self, subcommand: &str) -> Result<Process> {
+    fn spawn(&self, arguments: &[&str]) -> Result<Process> {
         Process::spawn(
             Command::new(&self.binary)
-                .arg(subcommand)
+                .args(arguments)
                 .current_dir(&self.dir)
                 .env_clear()
                 .env("DATABASE_URL", &self.database_url)
@@ -102,6 +108,11 @@ impl Relay {
         .await?;
         self.drain(database).await?;
         Ok(resent.unwrap_or_default())
+    }
+
+    pub fn ensure_running(&mut self) -> Result<()> {
+        ensure!(self.0.is_running(), "the relay exited:\n{}", self.0.stderr());
+        Ok(())
     }
 
     pub fn pause(&self) -> Result<()> {

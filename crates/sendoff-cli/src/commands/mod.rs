@@ -2,6 +2,7 @@
 
 mod change;
 mod dead;
+mod dev;
 mod doctor;
 mod migrate;
 mod queue;
@@ -53,6 +54,8 @@ pub enum Command {
     /// Change how this database is known to its destinations
     #[command(subcommand)]
     Source(source::Source),
+    /// Start a private PostgreSQL and Redis, a relay and the dashboard
+    Dev(dev::Dev),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -69,6 +72,7 @@ impl Command {
             Self::Dead(command) => command.run(flags, environment).await,
             Self::Replay(chosen) => chosen.run(Change::Replay, flags, environment).await,
             Self::Send(command) => command.run(flags, environment).await,
+            Self::Dev(command) => command.run(flags).await,
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Arguments::command(), "sendoff", &mut script);

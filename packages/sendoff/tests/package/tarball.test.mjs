@@ -49,7 +49,11 @@ describe("the packed package", () => {
   it("installs nothing else, and holds only the build and its papers", () => {
     const list = (path) => readdirSync(join(folder, path)).filter((name) => !name.startsWith("."));
     assert.deepEqual(list("node_modules"), ["sendoff"]);
-    assert.deepEqual(list("node_modules/sendoff").sort(), ["LICENSE", "README.md", "dist", "package.json"]);
+    assert.deepEqual(list("node_modules/sendoff").sort(), ["LICENSE", "README.md", "bin", "dist", "package.json"]);
+  });
+
+  it("says which package the command lacks", async () => {
+    await assert.rejects(run(folder, process.execPath, ["node_modules/.bin/sendoff"]), /sendoff-\w+-\w+, which holds/);
   });
 
   it("sends by import", async () => assert.equal(await node("app.mjs"), "[1.10] function\n"));

@@ -91,6 +91,15 @@ async fn metrics_count_what_happened_and_show_what_waits() {
     ] {
         assert!(text.contains(line), "{line} is not in {text}");
     }
+
+    let rules = include_str!("../../../../../deploy/alerts.yml");
+    let words = rules.split(|c: char| !c.is_alphanumeric() && c != '_');
+    for metric in words.filter(|word| word.starts_with("sendoff_")) {
+        assert!(
+            text.contains(&format!("\n{metric}{{")),
+            "an alert uses {metric}, which is not in {text}"
+        );
+    }
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@ mod changing;
 mod dashboard_browser;
 mod dashboard_guards;
 mod dashboard_pages;
+mod dev;
 mod doctor;
 mod endpoints;
 mod listening;

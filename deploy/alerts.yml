@@ -1,0 +1,44 @@
+# Prometheus rules, for relays scraped as job="sendoff". docs/operations.md says what to do about each.
+# Every relay reports the state of every queue, hence `max`; each counts only its own deliveries, hence `sum`.
+groups:
+  - name: sendoff
+    rules:
+      - alert: SendoffNoRelay
+        expr: absent(up{job="sendoff"} == 1)
+        for: 1m
+        labels: { severity: page }
+        annotations: { summary: "No relay answers, so messages wait in the outbox" }
+
+      - alert: SendoffSourceDown
+        expr: max by (source) (sendoff_source_up) == 0
+        for: 2m
+        labels: { severity: page }
+        annotations: { summary: "No relay can read the database {{ $labels.source }}" }
+
+      - alert: SendoffQueueStalled
+        expr: max by (source, queue) (sendoff_stalled) == 1 and max by (source, queue) (sendoff_pending) > 0
+        for: 2m
+        labels: { severity: page }
+        annotations: { summary: "Queue {{ $labels.queue }} is not moving; `sendoff status` says why" }
+
+      - alert: SendoffMessagesLate
+        expr: max by (source, queue) (sendoff_oldest_pending_seconds) > 300 unless max by (source, queue) (sendoff_paused) == 1
+        for: 5m
+        labels: { severity: ticket }
+        annotations: { summary: "A message of {{ $labels.queue }} has waited {{ $value | humanizeDuration }}" }
+
+      - alert: SendoffQueueLeftPaused
+        expr: max by (source, queue) (sendoff_paused) == 1
+        for: 2h
+        labels: { severity: ticket }
+        annotations: { summary: "Queue {{ $labels.queue }} has been paused for two hours" }
+
+      - alert: SendoffDeadLetters
+        expr: max by (source, queue) (sendoff_dead_letters) > 0
+        labels: { severity: ticket }
+        annotations: { summary: "Queue {{ $labels.queue }} has {{ $value }} dead letters" }
+
+      - alert: SendoffRedisLostData
+        expr: sum by (source, queue) (increase(sendoff_recovered_total[15m])) > 0
+        labels: { severity: ticket }
+        annotations: { summary: "Redis lost jobs of {{ $labels.queue }}, and they were sent again" }
