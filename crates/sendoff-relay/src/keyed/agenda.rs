@@ -13,7 +13,7 @@ use crate::message::RowId;
 const LINGER: Duration = Duration::from_millis(20);
 /// For what is due but could not be read, and for keys that dead letters hold.
 const RECHECK: Duration = Duration::from_secs(1);
-/// A probe needs only a few messages, and the room is better left to untried ones.
+/// A probe needs only a few messages.
 const DUE_DURING_OUTAGE: usize = 8;
 
 #[derive(Debug)]
@@ -120,6 +120,6 @@ impl Agenda {
     }
 
     fn may_read_due(&self, hand: &Hand, outage: bool) -> bool {
-        self.read_up_to.is_some() && hand.has_room(self.page) && !(outage && hand.has_retried())
+        self.read_up_to.is_some() && hand.has_room_for_due(if outage { 0 } else { self.page / 2 })
     }
 }

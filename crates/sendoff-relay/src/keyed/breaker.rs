@@ -1,4 +1,4 @@
-//! Tells an outage from a bad message, and slows to one probe at a time during an outage.
+//! Tells an outage from a bad message, and slows to probing during an outage.
 
 use std::time::Duration;
 
@@ -12,11 +12,11 @@ use crate::message::{RowId, clean};
 
 /// This many different messages failing in a row are taken for an outage.
 const STREAK: usize = 10;
-/// It may have been a run of bad messages instead, so untried ones are probed at this pace.
-const UNTRIED_PACE: Duration = Duration::from_millis(100);
+/// It may have been a run of bad messages instead, so each untried one still gets its first try, this far apart.
+const UNTRIED_PACE: Duration = Duration::from_millis(5);
 const LONGEST_PACE: Duration = Duration::from_secs(2);
 /// A wrong `Retry-After` must not stop a queue for days.
-const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(3600);
+pub const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(3600);
 /// A shorter outage is not worth a log line.
 const BLIP: Duration = Duration::from_millis(300);
 
@@ -36,7 +36,8 @@ struct Outage {
     since: Instant,
     pace: Backoff,
     next_probe: Instant,
-    next_untried_probe: Instant,
+    /// `None` if the destination itself is known to be at fault.
+    next_untried: Option<Instant>,
 }
 
 impl Breaker {
@@ -50,13 +51,22 @@ impl Breaker {
         self.streak.clear();
     }
 
+    /// Open, though the messages may be to blame. Untried ones may then go side by side.
+    pub fn is_in_doubt(&self) -> bool {
+        self.outage.as_ref().is_some_and(|outage| outage.next_untried.is_some())
+    }
+
     /// The time before which nothing may be sent.
-    pub fn next_send(&self, has_untried: bool) -> Option<Instant> {
-        let probe = |outage: &Outage| match has_untried {
-            true => outage.next_untried_probe,
-            false => outage.next_probe,
-        };
+    pub fn next_send(&self, untried: bool) -> Option<Instant> {
+        let probe =
+            |outage: &Outage| outage.next_untried.filter(|_| untried).unwrap_or(outage.next_probe);
         self.outage.as_ref().map(probe).max(self.quiet_until)
+    }
+
+    pub fn sending(&mut self, now: Instant) {
+        if let Some(Outage { next_untried: Some(next), .. }) = &mut self.outage {
+            *next = now + UNTRIED_PACE;
+        }
     }
 
     pub fn stall(&self, now: Instant) -> Option<&str> {
@@ -98,14 +108,14 @@ impl Breaker {
             let row = item.message.id.row;
             let its_own = may_be_to_blame
                 && (succeeded || self.others_succeed(row, tries.failed_at.unwrap_or(started)));
-            if unavailable && !retry_after.is_zero() {
-                self.quiet_until = self.quiet_until.max(Some(now + retry_after));
-            }
             if !succeeded && self.streak.len() < STREAK && !self.streak.contains(&row) {
                 self.streak.push(row);
             }
             let outage =
                 !succeeded && (unavailable || self.is_open() || self.streak.len() >= STREAK);
+            if (unavailable || outage) && !retry_after.is_zero() {
+                self.quiet_until = self.quiet_until.max(Some(now + retry_after));
+            }
             if outage {
                 trouble.get_or_insert_with(|| (reason.clone(), unavailable));
             }
@@ -131,16 +141,16 @@ impl Breaker {
 
     fn open(&mut self, reason: String, unavailable: bool, started: Instant, now: Instant) {
         // A call that was already on its way when the outage began is no probe.
-        if self.outage.as_ref().is_some_and(|outage| started < outage.since) {
+        if self.outage.as_ref().is_some_and(|outage| started < outage.since)
+            && !(unavailable && self.is_in_doubt())
+        {
             return;
         }
         let (since, mut pace) = match self.outage.take() {
             Some(outage) => (outage.since, outage.pace),
             None => (now, Backoff::new(Duration::from_millis(20), LONGEST_PACE)),
         };
-        let wait = pace.step();
-        let next_untried_probe = now + if unavailable { wait } else { wait.min(UNTRIED_PACE) };
-        self.outage =
-            Some(Outage { reason, since, pace, next_probe: now + wait, next_untried_probe });
+        let (next_probe, next_untried) = (now + pace.step(), (!unavailable).then_some(now));
+        self.outage = Some(Outage { reason, since, pace, next_probe, next_untried });
     }
 }

@@ -13,6 +13,8 @@ use crate::message::{Message, MessageId, RowId};
 pub struct Item {
     pub message: Message,
     pub tries: Tries,
+    /// It was read because its time, or its key's, had come.
+    pub waited: bool,
     /// Its row already waits in its key's line.
     pub lined: bool,
 }

@@ -20,12 +20,18 @@ pub(super) struct Hand {
     turns: VecDeque<Turn>,
     /// Those in `lanes` and `turns`, and those at the destination.
     rows: HashSet<RowId>,
-    bytes: usize,
-    /// How many of those have failed before.
-    retried: usize,
+    /// Of those not at the destination, the new ones and those that have waited. Each kind has room of its own.
+    new: Load,
+    due: Load,
     unsettled: Vec<Settlement>,
     /// The keys that `unsettled` is about to hold. The outbox does not know of them yet.
     closing: HashSet<String>,
+}
+
+#[derive(Debug, Default)]
+struct Load {
+    rows: usize,
+    bytes: usize,
 }
 
 #[derive(Debug)]
@@ -42,8 +48,8 @@ impl Hand {
             lanes: HashMap::new(),
             turns: VecDeque::new(),
             rows: HashSet::new(),
-            bytes: 0,
-            retried: 0,
+            new: Load::default(),
+            due: Load::default(),
             unsettled: Vec::new(),
             closing: HashSet::new(),
         }
@@ -54,15 +60,16 @@ impl Hand {
     }
 
     pub fn has_room(&self, page: usize) -> bool {
-        self.rows.len() <= page && self.bytes < BYTES
+        self.new.rows <= page && self.new.bytes < BYTES
+    }
+
+    /// Whether at most so many of the messages that have waited are still to go.
+    pub fn has_room_for_due(&self, most: usize) -> bool {
+        self.due.rows <= most && self.due.bytes < BYTES
     }
 
     pub fn has_turns(&self) -> bool {
         !self.turns.is_empty()
-    }
-
-    pub fn has_retried(&self) -> bool {
-        self.retried > 0
     }
 
     pub fn unsettled(&self) -> usize {
@@ -83,11 +90,10 @@ impl Hand {
             Arrival::Ready(item) => item,
         };
         self.rows.insert(item.message.id.row);
-        self.bytes += item.message.payload.len();
-        self.retried += usize::from(item.tries.failures > 0);
         if item.message.key.as_ref().is_some_and(|key| self.closing.contains(key)) {
             return self.let_go(*item, Fate::Behind);
         }
+        self.load(&item);
         match self.lane_of(&item) {
             None => self.turns.push_back(Turn::Keyless(item)),
             Some(key) => match self.lanes.get_mut(key) {
@@ -133,6 +139,7 @@ impl Hand {
                 }
             }
         }
+        batch.iter().for_each(|item| self.unload(item));
         batch
     }
 
@@ -151,13 +158,14 @@ impl Hand {
             if stays { again.push(item) } else { self.let_go(item, fate) }
         }
         for item in again.into_iter().rev() {
+            self.load(&item);
             self.lanes.entry(String::new()).or_default().push_front(item);
         }
         for (key, held) in keys {
             if !held && self.lanes.get(&key).is_some_and(|lane| !lane.is_empty()) {
                 self.turns.push_back(Turn::Key(key));
             } else if let Some(lane) = self.lanes.remove(&key) {
-                lane.into_iter().for_each(|item| self.let_go(item, Fate::Behind));
+                self.put_in_line(lane);
             }
         }
     }
@@ -166,7 +174,7 @@ impl Hand {
     pub fn spill(&mut self) {
         if self.turns.is_empty() && self.order != Order::WholeQueue {
             let waiting: Vec<Item> = self.lanes.values_mut().flat_map(std::mem::take).collect();
-            waiting.into_iter().for_each(|item| self.let_go(item, Fate::Behind));
+            self.put_in_line(waiting);
         }
     }
 
@@ -183,10 +191,29 @@ impl Hand {
         self.unsettled.push(settlement);
     }
 
-    fn let_go(&mut self, Item { message, tries, lined }: Item, fate: Fate) {
+    fn put_in_line(&mut self, items: impl IntoIterator<Item = Item>) {
+        for item in items {
+            self.unload(&item);
+            self.let_go(item, Fate::Behind);
+        }
+    }
+
+    fn load(&mut self, item: &Item) {
+        let load = self.load_of(item);
+        (load.rows, load.bytes) = (load.rows + 1, load.bytes + item.message.payload.len());
+    }
+
+    fn unload(&mut self, item: &Item) {
+        let load = self.load_of(item);
+        (load.rows, load.bytes) = (load.rows - 1, load.bytes - item.message.payload.len());
+    }
+
+    fn load_of(&mut self, item: &Item) -> &mut Load {
+        if item.waited { &mut self.due } else { &mut self.new }
+    }
+
+    fn let_go(&mut self, Item { message, lined, .. }: Item, fate: Fate) {
         self.rows.remove(&message.id.row);
-        self.bytes -= message.payload.len();
-        self.retried -= usize::from(tries.failures > 0);
         match message.key {
             Some(key) if lined && fate == Fate::Behind => drop(self.closing.insert(key)),
             key => self.settle(Settlement { id: message.id, key, fate }),

@@ -12,6 +12,7 @@ mod schedule;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use breaker::LONGEST_RETRY_AFTER;
 pub use destination::{Capacity, KeyedDestination, Order, Queue, Verdict};
 pub(crate) use exchange::{Arrival, Fate, Item, Request, Response, Settlement, Timers, Tries};
 pub(crate) use owner::KeyedOwner;

@@ -93,16 +93,17 @@ impl KeyedOwner {
             let now = Instant::now();
             let mut send_at = None;
             while !stopping && outbox_back_at.is_none() && state.hand.has_turns() {
-                let probing = state.breaker.is_open();
-                if calls.len() >= if probing { 1 } else { capacity.calls } {
+                let (open, in_doubt) = (state.breaker.is_open(), state.breaker.is_in_doubt());
+                let untried = open && state.hand.prefer_untried();
+                if calls.len() >= if open && !(in_doubt && untried) { 1 } else { capacity.calls } {
                     break;
                 }
-                let untried = probing && state.hand.prefer_untried();
                 send_at = state.breaker.next_send(untried).filter(|at| *at > now);
                 if send_at.is_some() {
                     break;
                 }
-                calls.push(self.call(state.hand.next_batch(if probing {
+                state.breaker.sending(now);
+                calls.push(self.call(state.hand.next_batch(if open && !in_doubt {
                     1
                 } else {
                     capacity.batch
@@ -194,7 +195,8 @@ impl KeyedOwner {
 
     /// Keeps a slow key's backlog from filling the hand. Returns when to look again.
     fn make_way(&self, state: &mut State, calls_to_spare: bool, now: Instant) -> Option<Instant> {
-        if state.hand.has_room(self.ledger.rows.batch_size) {
+        let page = self.ledger.rows.batch_size;
+        if state.hand.has_room(page) && state.hand.has_room_for_due(page / 2) {
             state.crowded_since = None;
             return None;
         }

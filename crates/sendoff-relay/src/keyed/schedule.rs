@@ -45,16 +45,17 @@ impl Schedule {
         at_least: Duration,
         jitter: f64,
     ) -> Fate {
+        let spent = before.attempts as usize > self.0.len();
         let tries = Tries {
-            attempts: before.attempts + u32::from(blame == Blame::Message),
+            attempts: before.attempts + u32::from(blame == Blame::Message && !spent),
             failures: before.failures.saturating_add(1),
             ..before
         };
         let step = |number: u32| self.0[(number as usize).min(self.0.len() - 1)];
         let wait = match blame {
-            Blame::Message if before.attempts as usize >= self.0.len() => {
-                return Fate::Dead { reason, tries };
-            }
+            Blame::Message if spent => return Fate::Dead { reason, tries },
+            // The last attempt may have met the start of an outage. A success before the next failure shows that it did not.
+            Blame::Message if before.attempts as usize == self.0.len() => step(0).min(PACED_WAIT),
             Blame::Message => step(before.attempts),
             Blame::Unknown => step(before.failures).min(BLAMELESS_WAIT),
             Blame::Outage => step(0).min(PACED_WAIT),

@@ -20,6 +20,7 @@ fn item(row: i64, key: Option<String>) -> Item {
     Item {
         message: Message { id, key, ..Message::default() },
         tries: Tries::default(),
+        waited: false,
         lined: false,
     }
 }
@@ -46,6 +47,30 @@ fn the_default_schedule_starts_at_a_second_and_spans_three_days() {
     }
     assert_eq!(waits[0], SECOND);
     assert_eq!(waits.iter().sum::<Duration>().as_secs().div_ceil(3600), 72);
+}
+
+#[test]
+fn the_start_of_an_outage_does_not_kill_a_message_on_its_last_attempt() {
+    let (mut breaker, start) = (Breaker::default(), Instant::now());
+    let schedule = Schedule::new(vec![SECOND]).unwrap();
+    let mut fail = |attempts, at: u32, after_success: bool| {
+        let now = start + SECOND * at;
+        if after_success {
+            breaker.judge(&schedule, &[item(2, None)], vec![Verdict::Accepted], [now, now]);
+        }
+        let tries = Tries { attempts, failures: 1, failed_at: Some(now - SECOND) };
+        breaker
+            .judge(
+                &schedule,
+                &[Item { tries, ..item(1, None) }],
+                vec![Verdict::failed("")],
+                [now, now],
+            )
+            .remove(0)
+    };
+    assert!(matches!(fail(1, 1, true), Fate::Retry { tries: Tries { attempts: 2, .. }, .. }));
+    assert!(matches!(fail(2, 2, false), Fate::Retry { .. }));
+    assert!(matches!(fail(2, 3, true), Fate::Dead { tries: Tries { attempts: 2, .. }, .. }));
 }
 
 #[test]

@@ -154,7 +154,12 @@ fn arrival(row: &Row, asked_at: Instant) -> Result<Arrival, DatabaseError> {
         failures: row.try_get::<_, i32>(10)?.unsigned_abs(),
         failed_at: failed_ago.and_then(|ago| asked_at.checked_sub(seconds(ago))),
     };
-    Ok(Arrival::Ready(Box::new(Item { message, tries, lined: row.try_get(12)? })))
+    Ok(Arrival::Ready(Box::new(Item {
+        message,
+        tries,
+        lined: row.try_get(12)?,
+        waited: row.try_get(14)?,
+    })))
 }
 
 fn timers(row: &Row) -> Result<Timers, DatabaseError> {

@@ -101,10 +101,29 @@ async fn failures_use_up_no_attempt_while_nothing_succeeds() {
 #[tokio::test]
 async fn a_run_of_failing_messages_is_passed() {
     let scene = scene("").await;
-    scene.target.answer(|request| if number(&request.body) <= 40 { 500 } else { 200 });
-    scene.send_keyed(1..=100, "n").await;
+    scene.target.answer(|request| if number(&request.body) <= 1200 { 500 } else { 200 });
+    scene.send_keyed(1..=1260, "n").await;
     let _relay = scene.relay();
     until_delivered(&scene, 60).await;
+
+    // Their retries are now taken for an outage, and must leave room for what is new.
+    scene.until("(select count(*) from sendoff.messages where failures > 1) > 10").await;
+    scene.stalled("orders", "HTTP 500").await;
+    scene.send_keyed(1261..=1263, "n").await;
+    until_delivered(&scene, 63).await;
+}
+
+#[tokio::test]
+async fn large_messages_that_hang_do_not_hold_the_others() {
+    let mut scene = Scene::<Receiver>::start().await;
+    scene.configure("timeout = '5m'", "");
+    let hang =
+        |large| Reply { after: Duration::from_secs(if large { 600 } else { 0 }), ..200.into() };
+    scene.target.answer(move |request| hang(request.body.len() > 100));
+    scene.sql("select sendoff.send('orders', 't', to_json(repeat('x', 600000))) from generate_series(1, 4)").await;
+    scene.send_keyed(1..=5, "n").await;
+    let _relay = scene.relay();
+    until_delivered(&scene, 5).await;
 }
 
 #[tokio::test]

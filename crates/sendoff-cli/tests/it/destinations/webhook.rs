@@ -123,6 +123,17 @@ async fn retry_after_is_honoured() {
 }
 
 #[tokio::test]
+async fn requests_that_wait_for_the_rate_limit_obey_a_retry_after() {
+    let mut scene = Scene::<Receiver>::start().await;
+    scene.configure("rate_limit = '2/s'", "");
+    scene.target.answer(|_| Reply { headers: vec![("retry-after", "600".into())], ..429.into() });
+    scene.send_keyed(1..=8, "n").await;
+    let _relay = scene.relay();
+    scene.until("(select bool_and(failures > 0) from sendoff.messages)").await;
+    assert!(scene.target.requests().len() < 8);
+}
+
+#[tokio::test]
 async fn an_error_text_is_cleaned_cut_and_rid_of_secrets() {
     let mut scene = Scene::<Receiver>::start().await;
     scene.configure("headers = { Authorization = 'Bearer hunter2' }", "");

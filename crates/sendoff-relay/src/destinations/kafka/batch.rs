@@ -20,13 +20,15 @@ struct Batch<'a> {
     suspects: Vec<bool>,
     /// The Kafka topic in which the current producer last stored each key.
     stored: HashMap<&'a str, &'a str>,
+    not_taken: fn(String) -> Verdict,
 }
 
-/// No wave starts after `patience`.
+/// No wave starts after `patience`. `not_taken` judges a message whose Kafka topic is missing or closed to us.
 pub(super) fn send(
     producer: &mut Producer,
     records: &[Record],
     patience: Duration,
+    not_taken: fn(String) -> Verdict,
 ) -> Vec<Verdict> {
     let last_start = Instant::now() + patience;
     let mut batch = Batch {
@@ -34,6 +36,7 @@ pub(super) fn send(
         verdicts: records.iter().map(|r| r.topic.clone().err().map(Verdict::Refused)).collect(),
         suspects: vec![false; records.len()],
         stored: HashMap::new(),
+        not_taken,
     };
     let mut reason = "the brokers are too slow to take a whole batch within `timeout`".to_owned();
     while batch.verdicts.contains(&None) && Instant::now() < last_start {
@@ -54,7 +57,7 @@ impl<'a> Batch<'a> {
                 obstacles.insert(topic, producer.obstacle(topic, last_start)?);
             }
             match obstacles.get(topic).and_then(Option::as_ref) {
-                Some(reason) => self.leave(place, reason),
+                Some(reason) => self.leave(place, &(self.not_taken)(reason.clone())),
                 None => wave.push((place, topic)),
             }
         }
@@ -113,7 +116,9 @@ impl<'a> Batch<'a> {
                 Report::Rejected(reason) if rejected == 1 => {
                     self.verdicts[place] = Some(Verdict::Refused(reason));
                 }
-                Report::Later(reason) if rejected == 0 => self.leave(place, &reason),
+                Report::Later(reason) if rejected == 0 => {
+                    self.leave(place, &Verdict::unavailable(reason))
+                }
                 Report::Rejected(_) | Report::Later(_) => again.extend(key),
             }
         }
@@ -123,11 +128,11 @@ impl<'a> Batch<'a> {
     }
 
     /// Leaves a message for later, and with it the rest of its key.
-    fn leave(&mut self, first: usize, reason: &str) {
+    fn leave(&mut self, first: usize, verdict: &Verdict) {
         let key = self.records[first].key();
         for (place, record) in self.records.iter().enumerate().skip(first) {
             if place == first || (key.is_some() && record.key() == key) {
-                self.verdicts[place].get_or_insert_with(|| Verdict::unavailable(reason));
+                self.verdicts[place].get_or_insert_with(|| verdict.clone());
             }
         }
     }

@@ -88,7 +88,9 @@ impl KeyedDestination for Kafka {
             let record = |message: &&Message| Record::of(&self.settings.topic, queue, message);
             let records: Vec<_> = messages.iter().map(record).collect();
             let patience = self.settings.timeout;
-            self.with_producer(move |producer| batch::send(producer, &records, patience))
+            let not_taken: fn(String) -> Verdict =
+                if self.settings.topic.varies() { Verdict::Later } else { Verdict::unavailable };
+            self.with_producer(move |producer| batch::send(producer, &records, patience, not_taken))
                 .await
                 .unwrap_or_else(|reason| vec![Verdict::unavailable(reason); messages.len()])
         })

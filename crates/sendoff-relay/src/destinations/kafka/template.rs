@@ -15,6 +15,11 @@ impl Default for Template {
 }
 
 impl Template {
+    /// Whether one queue's messages may go to several Kafka topics.
+    pub fn varies(&self) -> bool {
+        self.0.contains("{topic}")
+    }
+
     /// The error is the rule that the text breaks.
     pub fn parse(text: &str) -> Result<Self, String> {
         let template = Self(text.trim().into());

@@ -6,7 +6,7 @@ mod reply;
 mod signature;
 
 use std::fmt;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use futures_util::future::{BoxFuture, join_all};
@@ -14,13 +14,13 @@ use reqwest::Client;
 use reqwest::header::HeaderMap;
 use tokio::net::TcpStream;
 use tokio::sync::Semaphore;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 use url::{Host, Url};
 
 pub use self::headers::is_reserved;
 pub use self::pace::Pace;
 pub use self::signature::Secret;
-use crate::keyed::{Capacity, KeyedDestination, Order, Queue, Verdict};
+use crate::keyed::{Capacity, KeyedDestination, LONGEST_RETRY_AFTER, Order, Queue, Verdict};
 use crate::message::Message;
 use crate::tls::Tls;
 
@@ -44,17 +44,32 @@ pub struct Webhook {
     client: Mutex<Option<Client>>,
     /// The limit holds for all of the destination's queues together, and they take turns.
     slots: Semaphore,
+    /// The end of a `Retry-After`, and the reply that gave it. Requests that already wait their turn obey it too.
+    quiet: Mutex<Option<(Instant, String)>>,
 }
 
 impl Webhook {
     pub fn new(settings: Settings) -> Self {
-        Self { slots: Semaphore::new(settings.concurrency), settings, client: Mutex::default() }
+        Self {
+            slots: Semaphore::new(settings.concurrency),
+            settings,
+            client: Mutex::default(),
+            quiet: Mutex::default(),
+        }
     }
 
     async fn post(&self, queue: &Queue, message: &Message) -> Verdict {
         let _slot = self.slots.acquire().await;
         if let Some(pace) = &self.settings.pace {
             pace.turn().await;
+        }
+        if let Some((until, reason)) =
+            self.quiet().as_ref().filter(|(until, _)| *until > Instant::now())
+        {
+            return Verdict::Unavailable {
+                reason: reason.clone(),
+                retry_after: Some(*until - Instant::now()),
+            };
         }
         let client = match self.client() {
             Ok(client) => client,
@@ -63,7 +78,14 @@ impl Webhook {
         let headers = headers::of(&self.settings, queue, message, SystemTime::now());
         let request = client.post(self.settings.url.clone()).headers(headers);
         match request.body(message.payload.clone()).send().await {
-            Ok(response) => reply::verdict(response, &self.settings).await,
+            Ok(response) => {
+                let verdict = reply::verdict(response, &self.settings).await;
+                if let Verdict::Unavailable { reason, retry_after: Some(wait) } = &verdict {
+                    *self.quiet() =
+                        Some((Instant::now() + LONGEST_RETRY_AFTER.min(*wait), reason.clone()));
+                }
+                verdict
+            }
             Err(error) => {
                 if error.is_connect() {
                     self.client.lock().unwrap_or_else(PoisonError::into_inner).take();
@@ -71,6 +93,10 @@ impl Webhook {
                 reply::failure(&error, &self.settings)
             }
         }
+    }
+
+    fn quiet(&self) -> MutexGuard<'_, Option<(Instant, String)>> {
+        self.quiet.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn client(&self) -> Result<Client, String> {
