@@ -39,6 +39,9 @@ groups:
         annotations: { summary: "Queue {{ $labels.queue }} has {{ $value }} dead letters" }
 
       - alert: SendoffRedisLostData
-        expr: sum by (source, queue) (increase(sendoff_recovered_total[15m])) > 0
+        # A relay that starts after the loss has its count above zero from the first scrape on.
+        expr: >
+          sum by (source, queue) (increase(sendoff_recovered_total[15m])) > 0
+          or sum by (source, queue) (sendoff_recovered_total unless sendoff_recovered_total offset 15m) > 0
         labels: { severity: ticket }
         annotations: { summary: "Redis lost jobs of {{ $labels.queue }}, and they were sent again" }

@@ -129,6 +129,7 @@ fn install_ahead() {
         programs::nats,
         programs::rabbitmq,
         programs::psycopg,
+        programs::chromium,
         programs::mongodb,
         programs::moto,
     ];

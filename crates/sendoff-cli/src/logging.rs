@@ -30,6 +30,15 @@ pub enum LogFormat {
     Json,
 }
 
+static LEVEL: OnceLock<LevelFilter> = OnceLock::new();
+
+/// What makes another `sendoff` log as this one does.
+pub fn as_variables() -> [(&'static str, String); 2] {
+    let format = if matches!(FORMAT.get(), Some(LogFormat::Json)) { "json" } else { "text" };
+    let level = LEVEL.get().unwrap_or(&LevelFilter::INFO);
+    [("SENDOFF_LOG", level.to_string()), ("SENDOFF_LOG_FORMAT", format.into())]
+}
+
 pub fn start(
     level: Option<LogLevel>,
     format: Option<LogFormat>,
@@ -47,7 +56,7 @@ pub fn start(
         Some(LogLevel::Trace) => LevelFilter::TRACE,
     };
     let log = tracing_subscriber::fmt()
-        .with_max_level(level)
+        .with_max_level(*LEVEL.get_or_init(|| level))
         .with_writer(std::io::stderr)
         .with_ansi(output::stderr_has_colour())
         .with_target(false)

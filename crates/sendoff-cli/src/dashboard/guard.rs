@@ -65,7 +65,9 @@ fn is_cross_site(headers: &HeaderMap, allowed: &[String]) -> bool {
     }
     header(headers, "origin").is_some_and(|origin| {
         let address = origin.split_once("://").map_or("", |(_, address)| address);
-        let is_proxy = host_name(address).is_some_and(|name| allowed.contains(&name));
-        !is_proxy && Some(address) != header(headers, "host")
+        let is_allowed = |address| host_name(address).is_some_and(|name| allowed.contains(&name));
+        let host = header(headers, "host").unwrap_or_default();
+        // Only behind a proxy that rewrites Host is there no port to compare.
+        address != host && (is_allowed(host) || !is_allowed(address))
     })
 }

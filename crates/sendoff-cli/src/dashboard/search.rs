@@ -121,7 +121,9 @@ impl Search {
         if since.zip(until).is_some_and(|(since, until)| since >= until) {
             return Err(mistake("Since is not before Until; swap them."));
         }
-        let (queue, topic, key) = (given(&self.queue), given(&self.topic), given(&self.key));
+        let (queue, topic) = (given(&self.queue), given(&self.topic));
+        // A key may begin or end with a space.
+        let key = given(&self.key).map(|_| self.key.clone());
         let mut filter = Filter { queue, topic, key, state, since, until, ..Filter::default() };
         if let Some(name) = given(&self.id) {
             // BullMQ allows no plain number as a job's id.

@@ -13,7 +13,7 @@ use serde_json::json;
 use tokio::net::TcpStream;
 
 use self::children::Children;
-use crate::{output, signals};
+use crate::{logging, output, signals};
 
 #[derive(clap::Args)]
 pub struct Dev {
@@ -78,6 +78,7 @@ impl Dev {
                 "--config",
             ])
             .arg(config);
+        relay.envs(logging::as_variables());
         relay.env("DATABASE_URL", &database_url).env("REDIS_URL", &redis_url).stdout(Stdio::null());
         children.start("the relay", &mut relay)?;
         children.wait_for(async || listens(port).await).await?;

@@ -115,6 +115,11 @@ async fn other_sites_and_foreign_host_names_are_refused() {
     for site in ["cross-site", "same-site"] {
         assert_eq!(discard("sec-fetch-site", site).await, 403, "{site}");
     }
+    let another_port = [("host", "outbox.test"), ("origin", "http://outbox.test:8888")];
+    assert_eq!(
+        request(&format!("{}/dead", server.url), &another_port, Some("")).await.status(),
+        403
+    );
     assert_eq!(stack.count("dead").await, 1);
     assert_eq!(discard("origin", &server.url).await, 303);
     assert_eq!(stack.count("discarded").await, 1);
