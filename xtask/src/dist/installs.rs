@@ -52,7 +52,16 @@ pub async fn from_cargo() -> Result<()> {
     }
     let mut package =
         cargo::command(&["package", "--locked", "--allow-dirty", "--target-dir", "target/install"]);
-    package.args(["-p", "sendoff", "-p", "sendoff-relay", "-p", "sendoff-cli"]);
+    package.args([
+        "-p",
+        "sendoff",
+        "-p",
+        "sendoff-crashlab",
+        "-p",
+        "sendoff-relay",
+        "-p",
+        "sendoff-cli",
+    ]);
     ensure!(package.status()?.success(), "cargo package failed");
     eprintln!("Each crate builds from its package.");
     Ok(())

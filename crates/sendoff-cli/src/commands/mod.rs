@@ -1,6 +1,7 @@
 //! One file for each command.
 
 mod change;
+mod crashlab;
 mod dead;
 mod dev;
 mod doctor;
@@ -56,6 +57,9 @@ pub enum Command {
     Source(source::Source),
     /// Start a private PostgreSQL and Redis, a relay and the dashboard
     Dev(dev::Dev),
+    /// Test a webhook handler against duplicates, races and reordering
+    #[command(subcommand)]
+    Crashlab(crashlab::Crashlab),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -73,6 +77,7 @@ impl Command {
             Self::Replay(chosen) => chosen.run(Change::Replay, flags, environment).await,
             Self::Send(command) => command.run(flags, environment).await,
             Self::Dev(command) => command.run(flags).await,
+            Self::Crashlab(command) => command.run(flags).await,
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Arguments::command(), "sendoff", &mut script);

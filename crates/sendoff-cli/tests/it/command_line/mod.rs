@@ -1,6 +1,7 @@
 //! Flags, config and `sendoff migrate`.
 
 mod connecting;
+mod crashlab;
 mod migrate;
 mod signals;
 mod terminal;

@@ -1,0 +1,37 @@
+//! `sendoff crashlab`, from `init` to an exit code. `tools/crashlab` tests the scenarios.
+
+use sendoff_testbed::Receiver;
+
+use super::terminal::Terminal;
+
+#[tokio::test]
+async fn init_writes_a_config_that_runs_once_its_urls_are_right() {
+    let (mut terminal, mut handler) = (Terminal::new(), Receiver::start().await.unwrap());
+    terminal.sendoff(&["crashlab", "run"]).await.assert_fails(2, "crashlab init");
+    assert_eq!(terminal.sendoff(&["crashlab", "init"]).await.code, 0);
+    let config = std::fs::read_to_string(terminal.home().join("crashlab.toml")).unwrap();
+    terminal.write("crashlab.toml", config.replace("http://127.0.0.1:3000", &handler.url()));
+    terminal.sendoff(&["crashlab", "init"]).await.assert_fails(1, "edit the one that is there");
+    terminal.sendoff(&["crashlab", "run"]).await.assert_fails(2, "WEBHOOK_SECRET is unset");
+
+    terminal.export("WEBHOOK_SECRET", "hunter2");
+    handler.answer(|_| sendoff_testbed::Reply { body: r#"{"credits": 100}"#.into(), ..200.into() });
+    assert_eq!(
+        terminal.sendoff(&["crashlab", "run", "--only", "single-valid,raw-body"]).await.code,
+        0
+    );
+    let run = terminal.sendoff(&["crashlab", "run", "--json", "--junit", "report.xml"]).await;
+    let report: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+    assert_eq!((run.code, &report["summary"]["failed"]), (1, &6.into()));
+    assert!(
+        std::fs::read_to_string(terminal.home().join("report.xml"))
+            .unwrap()
+            .contains(r#"failures="6""#)
+    );
+
+    handler.stop();
+    sendoff_testbed::eventually("the handler to be gone", async || {
+        terminal.sendoff(&["crashlab", "run"]).await.stderr.contains("start your application")
+    })
+    .await;
+}

@@ -1,0 +1,20 @@
+import type { CrashLabReport, ScenarioResult } from "./types.js";
+
+const LABELS = { pass: "pass", fail: "FAIL", "not-tested": "not tested" };
+
+const printable = (text: string): string =>
+  text.replace(/\p{Cc}/gu, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`);
+
+function lines({ id, status, detail, expected, actual, cause, fix }: ScenarioResult): string[] {
+  const notes = { expected: JSON.stringify(expected), actual: JSON.stringify(actual), cause, fix };
+  return [
+    `${LABELS[status].padEnd(10)}  ${id.padEnd(22)}  ${detail}`,
+    ...Object.entries(notes).flatMap(([name, text]) => (text ? [`${" ".repeat(12)}${`${name}:`.padEnd(9)} ${text}`] : [])),
+  ];
+}
+
+/** The report as `sendoff crashlab run` prints it. */
+export function toText({ scenarios, summary }: CrashLabReport): string {
+  const total = `${summary.passed} passed, ${summary.failed} failed, ${summary.not_tested} not tested`;
+  return [...scenarios.flatMap(lines).map(printable), "", total].join("\n");
+}

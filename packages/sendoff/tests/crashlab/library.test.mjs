@@ -1,0 +1,56 @@
+import assert from "node:assert/strict";
+import { describe, it } from "node:test";
+import { verify } from "@octokit/webhooks-methods";
+import { runCrashLab, toText } from "sendoff/crashlab";
+import { Webhook } from "standardwebhooks";
+import { byStripe, secret, shop, statuses } from "./shop.mjs";
+
+const verifiers = {
+  stripe: (body, headers) => byStripe(body, headers.get("stripe-signature")),
+  standard: (body, headers) => ({
+    ...new Webhook(secret).verify(body, Object.fromEntries(headers)),
+    id: headers.get("webhook-id"),
+  }),
+  async github(body, headers) {
+    assert.ok(await verify(secret, body, headers.get("x-hub-signature-256")));
+    return { ...JSON.parse(body), id: headers.get("x-github-delivery") };
+  },
+};
+const stripeShop = () => ({ ...shop(verifiers.stripe), provider: "stripe" });
+
+describe("runCrashLab", () => {
+  for (const [provider, verifier] of Object.entries(verifiers)) {
+    it(`signs as the ${provider} library expects`, async () => {
+      const report = await runCrashLab({ ...shop(verifier), provider });
+      assert.deepEqual(statuses(report, "fail"), [], toText(report));
+      assert.deepEqual(statuses(report, "not-tested"), provider === "github" ? ["stale-timestamp"] : []);
+    });
+  }
+
+  it("passes nothing that it cannot see", async () => {
+    const options = stripeShop();
+    const blind = await runCrashLab({ ...options, adapter: { reset: options.adapter.reset } });
+    assert.deepEqual([statuses(blind, "pass"), blind.summary], [["raw-body"], { passed: 1, failed: 0, not_tested: 10 }]);
+    const vague = await runCrashLab({ ...options, expect: { once: {} }, sequence: undefined });
+    assert.equal(vague.summary.not_tested, 6);
+  });
+
+  it("shows a failure's states, cause and fix", async () => {
+    let deliveries = 0;
+    const forgetful = (body, headers) => ({ ...verifiers.stripe(body, headers), id: deliveries++ });
+    const report = await runCrashLab({ ...shop(forgetful), provider: "stripe", only: ["duplicate-sequential"] });
+    assert.match(toText(report), /^FAIL +duplicate-sequential .*\n +expected: .*"effects":1.*\n +actual: .*"effects":3.*\n +cause: .*\n +fix: /);
+  });
+
+  it("takes a handler's exception for a 500, and rejects with the adapter's", async () => {
+    const fail = () => Promise.reject(new RangeError("broken"));
+    const report = await runCrashLab({ ...stripeShop(), target: fail, only: ["malformed-json"] });
+    assert.match(report.scenarios[0].detail, /HTTP 500, not 4xx/);
+    await assert.rejects(runCrashLab({ ...stripeShop(), adapter: { reset: fail } }), RangeError);
+  });
+
+  it("says what is wrong with its options", async () => {
+    await assert.rejects(runCrashLab({ ...stripeShop(), provider: "paypal" }), /provider: unknown provider/);
+    await assert.rejects(runCrashLab({ ...stripeShop(), expect: { credits: 1 } }), /has no `once`/);
+  });
+});

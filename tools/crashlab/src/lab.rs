@@ -1,0 +1,166 @@
+//! What to test, and how to see its state.
+
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use http::HeaderMap;
+use serde_json::Value;
+
+use crate::scenarios::Session;
+use crate::{Error, Provider, Report, Scenario, Target};
+
+const MOST_EVENT_BYTES: usize = 1 << 20;
+const MOST_EVENTS: usize = 20;
+
+pub type HookError = Box<dyn std::error::Error + Send + Sync>;
+pub(crate) type Hook<T> = Box<dyn Fn() -> BoxFuture<'static, Result<T, HookError>> + Send + Sync>;
+
+/// A scenario that lacks its `reset`, `observe`, `expect` or `sequence` is reported as not tested.
+pub struct Lab {
+    pub(crate) target: Target,
+    pub(crate) provider: Provider,
+    pub(crate) secret: String,
+    pub(crate) event: String,
+    pub(crate) reset: Option<Hook<()>>,
+    pub(crate) observe: Option<Hook<Value>>,
+    pub(crate) expect: Option<Value>,
+    pub(crate) sequence: Option<Sequence>,
+    pub(crate) headers: HeaderMap,
+    pub(crate) timeout: Duration,
+    pub(crate) settle: Duration,
+    pub(crate) rounds: u32,
+    only: Vec<Scenario>,
+    allow_remote: bool,
+}
+
+pub(crate) struct Sequence {
+    /// Names and bodies.
+    pub events: Vec<(String, String)>,
+    pub expect: Option<Value>,
+}
+
+impl Lab {
+    /// `event` is the JSON body, which is sent as it is.
+    pub fn new(
+        target: Target,
+        provider: Provider,
+        secret: impl Into<String>,
+        event: impl Into<String>,
+    ) -> Self {
+        Self {
+            target,
+            provider,
+            secret: secret.into(),
+            event: event.into(),
+            reset: None,
+            observe: None,
+            expect: None,
+            sequence: None,
+            headers: HeaderMap::new(),
+            timeout: Duration::from_secs(10),
+            settle: Duration::ZERO,
+            rounds: 5,
+            only: Vec::new(),
+            allow_remote: false,
+        }
+    }
+
+    /// Empties the business state, and the handler's memory of event ids.
+    pub fn reset<F>(self, reset: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<(), HookError>> + Send + 'static,
+    {
+        Self { reset: Some(Box::new(move || reset().boxed())), ..self }
+    }
+
+    pub fn observe<F>(self, observe: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<Value, HookError>> + Send + 'static,
+    {
+        Self { observe: Some(Box::new(move || observe().boxed())), ..self }
+    }
+
+    /// The state after the event has had its one effect. Fields that it leaves out may hold anything.
+    pub fn expect(self, state: Value) -> Self {
+        Self { expect: Some(state), ..self }
+    }
+
+    /// Named events in the order that they happened, and the state after all of them.
+    pub fn sequence<N: Into<String>, B: Into<String>>(
+        self,
+        events: impl IntoIterator<Item = (N, B)>,
+        expect: Value,
+    ) -> Self {
+        let events = events.into_iter().map(|(name, body)| (name.into(), body.into())).collect();
+        Self { sequence: Some(Sequence { events, expect: Some(expect) }), ..self }
+    }
+
+    /// Sent with each delivery, in place of ours of the same name.
+    pub fn headers(self, headers: HeaderMap) -> Self {
+        Self { headers, ..self }
+    }
+
+    /// For each delivery, reset and observation. The default is 10 s.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// How long to wait before each observation, for a handler that works after it has answered.
+    pub fn settle(self, settle: Duration) -> Self {
+        Self { settle, ..self }
+    }
+
+    /// How often a race is tried. The default is 5.
+    pub fn rounds(self, rounds: u32) -> Self {
+        Self { rounds: rounds.max(1), ..self }
+    }
+
+    pub fn only(self, scenarios: impl IntoIterator<Item = Scenario>) -> Self {
+        Self { only: scenarios.into_iter().collect(), ..self }
+    }
+
+    /// Lets the target be a URL that is not on loopback.
+    pub fn allow_remote(self, allow_remote: bool) -> Self {
+        Self { allow_remote, ..self }
+    }
+
+    pub async fn run(&self) -> Result<Report, Error> {
+        self.check()?;
+        let session = Session::new(self)?;
+        self.target.reach(self.timeout).await?;
+        let mut outcomes = Vec::new();
+        for scenario in
+            Scenario::ALL.into_iter().filter(|one| self.only.is_empty() || self.only.contains(one))
+        {
+            outcomes.push(session.run(scenario).await?);
+        }
+        Ok(Report::of(outcomes))
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        if !self.allow_remote && !self.target.is_local() {
+            return Err(crate::state::remote("url"));
+        }
+        let sequence = self.sequence.as_ref().map(|sequence| &sequence.events);
+        if sequence.is_some_and(|events| !(2..=MOST_EVENTS).contains(&events.len())) {
+            return Err(Error::misuse(
+                format!("a sequence has 2 to {MOST_EVENTS} events"),
+                "list events of one object",
+            ));
+        }
+        let named = sequence.into_iter().flatten().map(|(name, body)| (name.as_str(), body));
+        for (name, body) in [("the event", &self.event)].into_iter().chain(named) {
+            if body.len() > MOST_EVENT_BYTES {
+                return Err(Error::misuse(format!("{name} is over 1 MiB"), "use a smaller event"));
+            }
+            if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(body) {
+                return Err(Error::misuse(
+                    format!("{name} is not JSON: {error}"),
+                    "give the body that the provider sends",
+                ));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,5 @@
+#![allow(clippy::unwrap_used)]
+
+mod config;
+mod handler;
+mod planted;
