@@ -8,7 +8,7 @@ export default defineConfig(
   js.configs.recommended,
   { files: ["**/*.{ts,mts,cts}"], extends: [typescript.configs.strict] },
   {
-    languageOptions: { globals: globals.node },
+    languageOptions: { globals: globals.node, parserOptions: { tsconfigRootDir: import.meta.dirname } },
     rules: { eqeqeq: ["error", "smart"], "no-var": "error", "prefer-const": "error" },
   },
 );

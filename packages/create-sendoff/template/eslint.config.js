@@ -1,0 +1,7 @@
+import sendoff from "eslint-plugin-sendoff";
+import { defineConfig, globalIgnores } from "eslint/config";
+import typescript from "typescript-eslint";
+
+export default defineConfig(globalIgnores(["dist/"]), typescript.configs.strict, sendoff.configs.strict, {
+  languageOptions: { parserOptions: { tsconfigRootDir: import.meta.dirname } },
+});

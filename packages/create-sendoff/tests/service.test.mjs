@@ -1,0 +1,94 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, describe, it } from "node:test";
+import { Queue } from "bullmq";
+import { emptyProject, run } from "../../sendoff/tests/support/project.mjs";
+import { binary, eventually, root, startRedis, startServer } from "../../sendoff/tests/support/servers.mjs";
+
+describe("a service made from the packed tarballs", () => {
+  const folder = emptyProject({ "full/notes.txt": "mine" });
+  const service = join(folder, "My Service");
+  const running = [];
+  let postgres, redis, env;
+
+  const create = (...args) =>
+    run(folder, "npm", ["exec", "--offline", "--yes", "--cache", "cache", "--package", "./create-sendoff-0.1.0.tgz", "--", "create-sendoff", ...args]);
+  // The variable is how Node's test runner marks its children, and would silence the service's own tests.
+  const npm = (...args) => run(service, "npm", args, { ...env, NODE_TEST_CONTEXT: undefined });
+  const start = (...args) => {
+    const child = spawn(process.execPath, ["--env-file=.env", ...args], { cwd: service, env });
+    Object.assign(child, { output: "", ended: once(child, "exit") });
+    for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (child.output += text));
+    running.push(child);
+    return child;
+  };
+
+  before(async () => {
+    [postgres, redis] = await Promise.all([startServer("postgres"), startRedis()]);
+    env = { DATABASE_URL: postgres.url, REDIS_URL: redis.url, PORT: "0", SENDOFF_BINARY: binary("sendoff") };
+    const packages = ["sendoff", "eslint-plugin-sendoff", "create-sendoff"].map((name) => join(root, "packages", name));
+    await run(folder, "npm", ["pack", "--silent", "--ignore-scripts", ...packages]);
+    await create("My Service", "--tarballs", ".");
+    await npm("install", "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund");
+    await npm("run", "migrate");
+  });
+  after(() => {
+    running.forEach((child) => child.kill("SIGKILL"));
+    return Promise.all([postgres.stop(), redis.stop()]);
+  });
+
+  it("refuses a folder that is not empty, and writes nothing when it fails", async () => {
+    await assert.rejects(create("full"), /full exists and is not empty/);
+    await assert.rejects(create("new", "--tarballs", "full"), /cargo xtask dist/);
+    assert.deepEqual([readdirSync(join(folder, "full")), existsSync(join(folder, "new"))], [["notes.txt"], false]);
+  });
+
+  it("has a name that npm takes, and a secret that git ignores", () => {
+    const read = (name) => readFileSync(join(service, name), "utf8");
+    assert.equal(JSON.parse(read("package.json")).name, "my-service");
+    assert.match(read(".env"), /^WEBHOOK_SECRET=whsec_.{44}$/m);
+    assert.match(read(".gitignore"), /^\.env$/m);
+  });
+
+  it("passes its lint, its type check and its crash lab test", async () => {
+    await npm("run", "lint");
+    await npm("run", "typecheck");
+    assert.match(await npm("test"), /pass 1\b/);
+  });
+
+  it("runs an order's job once, fails fast without Redis, and ends gracefully", async () => {
+    const [api, worker] = [start("dist/src/api.js"), start("dist/src/worker.js")];
+    start("node_modules/sendoff/bin/sendoff.mjs", "relay");
+    const [, port] = await eventually("the API", () => /listening on port (\d+)/.exec(api.output));
+    const call = (method, path, body) => fetch(`http://127.0.0.1:${port}${path}`, { method, body: JSON.stringify(body) });
+    const order = { email: "buyer@example.com", cents: 1200 };
+
+    assert.equal((await call("POST", "/orders", { ...order, cents: "12" })).status, 400);
+    assert.deepEqual(await (await call("POST", "/orders", order)).json(), { id: 1 });
+    const [, id] = await eventually("the job", () => /job (\S+) completed/.exec(worker.output));
+
+    const queue = new Queue("receipts", { connection: { host: "127.0.0.1", port: redis.port } });
+    try {
+      await (await queue.getJob(id)).retry("completed");
+      await eventually("its second run", () => worker.output.match(/completed/g).length === 2);
+      const bad = await queue.add("write", { order: 404 }, { attempts: 5 });
+      await eventually("the bad job to fail", async () => (await bad.getState()) === "failed");
+      assert.equal((await queue.getJob(bad.id)).attemptsMade, 1);
+    } finally {
+      await queue.close();
+    }
+    assert.equal((await (await call("GET", "/orders/1")).json()).receipts, 1);
+    assert.equal((await call("POST", "/orders/1/receipt")).status, 202);
+
+    worker.kill("SIGTERM");
+    assert.deepEqual(await worker.ended, [0, null]);
+    await redis.kill();
+    assert.equal((await call("POST", "/orders/1/receipt")).status, 503);
+    assert.equal((await call("POST", "/orders", order)).status, 201);
+    api.kill("SIGINT");
+    assert.deepEqual(await api.ended, [0, null], api.output);
+  });
+});

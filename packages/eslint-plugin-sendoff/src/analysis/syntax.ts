@@ -1,0 +1,72 @@
+// The tree, with TypeScript's nodes. Only the types come from typescript-eslint, so plain JavaScript needs no parser.
+import type { TSESTree } from "@typescript-eslint/types";
+import type { Rule, SourceCode } from "eslint";
+
+export type Node = TSESTree.Node;
+export type NodeOf<Type extends string> = Node extends infer One
+  ? One extends { type: infer Its extends string }
+    ? `${Its}` extends Type
+      ? One
+      : never
+    : never
+  : never;
+export type Call = NodeOf<"CallExpression">;
+
+export function is<const Type extends `${Node["type"]}`>(node: Node | null | undefined, ...types: Type[]): node is NodeOf<Type> {
+  return types.includes(node?.type as unknown as Type);
+}
+
+export const isFunction = (node: Node | undefined): node is TSESTree.FunctionLike & Node =>
+  is(node, "FunctionDeclaration", "FunctionExpression", "ArrowFunctionExpression");
+
+const WRAPPERS = ["TSAsExpression", "TSSatisfiesExpression", "TSNonNullExpression", "TSTypeAssertion", "ChainExpression"] as const;
+
+/** Without casts. */
+export function unwrap(node: Node): Node {
+  return is(node, ...WRAPPERS) ? unwrap(node.expression) : node;
+}
+
+/** With the casts around it. */
+export function wrapped(node: Node): Node {
+  return is(node.parent, ...WRAPPERS) ? wrapped(node.parent) : node;
+}
+
+/** The name in `a.name`, `a["name"]`, `a.#name` or `{ name: … }`, if it is fixed. */
+export function keyOf(node: Node): string | undefined {
+  const isKeyed = is(node, "Property", "PropertyDefinition", "MemberExpression");
+  if (!isKeyed) return undefined;
+  const key = is(node, "MemberExpression") ? node.property : node.key;
+  if (is(key, "Literal")) return String(key.value);
+  if (is(key, "PrivateIdentifier")) return `#${key.name}`;
+  return is(key, "Identifier") && !node.computed ? key.name : undefined;
+}
+
+/** The `b` of `a.b(…)`. */
+export const methodOf = (call: Call): string | undefined => keyOf(unwrap(call.callee));
+
+export function* ancestors(node: Node): Generator<Node> {
+  for (let parent = node.parent; parent; parent = parent.parent) yield parent;
+}
+
+export function* descendants(source: SourceCode, node: Node): Generator<Node> {
+  // A stack, since generated code nests deeper than the call stack goes.
+  for (const pending = [node]; pending.length > 0; ) {
+    const next = pending.pop() as Node;
+    yield next;
+    for (const key of source.visitorKeys[next.type] ?? []) {
+      for (const child of [next[key as keyof Node]].flat()) if (child) pending.push(child as unknown as Node);
+    }
+  }
+}
+
+export const contains = (outer: Node, inner: Node): boolean =>
+  outer.range[0] <= inner.range[0] && inner.range[1] <= outer.range[1];
+
+/** The same node, as ESLint's own types know it. */
+export const plain = (node: Node): Rule.Node => node as unknown as Rule.Node;
+
+/** Visits each node of a type once the whole file has its `parent` links. */
+export function visit<const Type extends `${Node["type"]}`>(type: Type, check: (node: NodeOf<Type>) => void): Rule.RuleListener {
+  const nodes: NodeOf<Type>[] = [];
+  return { [type]: (node: unknown) => void nodes.push(node as NodeOf<Type>), "Program:exit": () => nodes.forEach(check) };
+}

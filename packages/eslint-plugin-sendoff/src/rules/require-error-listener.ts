@@ -1,0 +1,22 @@
+import type { Rule } from "eslint";
+import { classOf } from "../analysis/bullmq.js";
+import { type Call, plain, visit } from "../analysis/syntax.js";
+import { LISTENING, mayCall } from "../analysis/uses.js";
+import { constant } from "../analysis/values.js";
+
+export const requireErrorListener: Rule.RuleModule = {
+  meta: {
+    type: "problem",
+    docs: { description: "Require an 'error' listener on each Worker and Queue" },
+    messages: { missing: "This {{kind}} has no 'error' listener, so a lost connection never reaches your logs or alerts. Add `.on(\"error\", …)`." },
+  },
+  create: (context) =>
+    visit("NewExpression", (node) => {
+      const source = context.sourceCode;
+      const kind = classOf(source, node);
+      const mayBeForErrors = (call: Call): boolean => (constant(source, call.arguments[0]) ?? "error") === "error";
+      if ((kind === "Worker" || kind === "Queue") && !mayCall(source, node, LISTENING, mayBeForErrors)) {
+        context.report({ node: plain(node.callee), messageId: "missing", data: { kind } });
+      }
+    }),
+};

@@ -1,0 +1,71 @@
+import type { Rule, SourceCode } from "eslint";
+import { classOf } from "../analysis/bullmq.js";
+import { importedAs } from "../analysis/imports.js";
+import { is, keyOf, type Node, type NodeOf, plain, visit } from "../analysis/syntax.js";
+import { argument, constant, type Lookup, property, resolve } from "../analysis/values.js";
+
+const OPTION = "maxRetriesPerRequest";
+const OPTIONS_AT: Record<string, number> = { Worker: 2, QueueEvents: 1 };
+
+export const workerConnectionMaxRetries: Rule.RuleModule = {
+  meta: {
+    type: "problem",
+    hasSuggestions: true,
+    docs: { description: "Require `maxRetriesPerRequest: null` on an ioredis instance that a Worker or QueueEvents gets" },
+    messages: {
+      missing: "A {{kind}} needs an ioredis instance with `maxRetriesPerRequest: null`, or BullMQ throws when it starts.",
+      set: "Set `maxRetriesPerRequest: null`.",
+    },
+  },
+  create: (context) =>
+    visit("NewExpression", (node) => {
+      const source = context.sourceCode;
+      const kind = classOf(source, node) ?? "";
+      const at = Object.hasOwn(OPTIONS_AT, kind) ? OPTIONS_AT[kind] : undefined;
+      const connection = at === undefined ? "absent" : property(source, argument(node, at), "connection");
+      if (typeof connection === "string") return;
+      const redis = resolve(source, connection);
+      if (!is(redis, "NewExpression") || !["ioredis", "ioredis.Redis"].includes(importedAs(source, redis.callee) ?? "")) return;
+
+      const settings = redis.arguments.filter((one) => !isAddress(source, one));
+      const found = settings.length > 1 ? "unknown" : property(source, settings[0], OPTION);
+      if (found !== "absent" && typeof constant(source, found) !== "number") return;
+      const fix: Rule.ReportFixer = (fixer) => set(source, fixer, redis, settings[0], found);
+      context.report({ node: plain(connection), messageId: "missing", data: { kind }, suggest: [{ messageId: "set", fix }] });
+    }),
+};
+
+/** A URL, a host or a port, as opposed to what may be options. */
+function isAddress(source: SourceCode, start: Node): boolean {
+  const node = resolve(source, start);
+  if (is(node, "LogicalExpression")) return isAddress(source, node.right) && (isAddress(source, node.left) || isUrlByName(node.left));
+  if (is(node, "CallExpression")) return is(node.callee, "Identifier") && ["Number", "String", "parseInt"].includes(node.callee.name);
+  const isVariable = is(node, "MemberExpression") && source.getText(plain(node.object)) === "process.env";
+  return isVariable || is(node, "Literal", "TemplateLiteral", "BinaryExpression") || isUrlByName(node);
+}
+
+function isUrlByName(node: Node): boolean {
+  return /ur[il]$/i.test((is(node, "Identifier") ? node.name : keyOf(node)) ?? "");
+}
+
+function set(source: SourceCode, fixer: Rule.RuleFixer, redis: NodeOf<"NewExpression">, settings: Node | undefined, found: Lookup): Rule.Fix {
+  const setting = `${OPTION}: null`;
+  if (typeof found !== "string") {
+    const isShorthand = is(found.parent, "Property") && found.parent.shorthand;
+    return fixer.replaceText(plain(found), isShorthand ? setting : "null");
+  }
+  const object = settings && resolve(source, settings);
+  if (is(object, "ObjectExpression")) {
+    const last = object.properties.at(-1);
+    return last ? fixer.insertTextAfter(plain(last), `, ${setting}`) : fixer.replaceText(plain(object), `{ ${setting} }`);
+  }
+  if (settings) return fixer.replaceText(plain(settings), `{ ${setting} }`);
+  const last = redis.arguments.at(-1);
+  if (last) return fixer.insertTextAfter(plain(last), `, { ${setting} }`);
+  return fixer.replaceTextRange([redis.callee.range[1], redis.range[1]], `${closing(source, redis)}({ ${setting} })`);
+}
+
+/** The parenthesis that ends `new (require("ioredis"))()`'s callee, if there is one. */
+function closing(source: SourceCode, redis: NodeOf<"NewExpression">): string {
+  return source.getTokenBefore(plain(redis.callee))?.value === "(" ? ")" : "";
+}

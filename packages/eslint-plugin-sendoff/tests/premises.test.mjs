@@ -1,0 +1,124 @@
+// What each rule claims of BullMQ, shown on the real thing.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { after, afterEach, before, describe, it } from "node:test";
+import Redis from "ioredis";
+import pg from "pg";
+import { eventually, root, startRedis, startServer } from "../../sendoff/tests/support/servers.mjs";
+
+let redis, gone, postgres, database, connection;
+before(async () => {
+  [redis, gone, postgres] = await Promise.all([startRedis(), startRedis(), startServer("postgres")]);
+  await gone.kill();
+  connection = { host: "127.0.0.1", port: redis.port };
+  database = new pg.Pool({ connectionString: postgres.url });
+  await database.query("create table orders (id text)");
+});
+after(() => database.end().then(() => Promise.all([redis.stop(), gone.stop(), postgres.stop()])));
+
+for (const version of ["bullmq5", "bullmq6"]) {
+  const { Queue, QueueEvents, Worker } = await import(version);
+
+  describe(version, () => {
+    const opened = [];
+    const open = (thing) => (opened.push(thing), thing);
+    const newQueue = () => open(new Queue(randomUUID(), { connection }));
+    const work = (queue, processor, options) => open(new Worker(queue.name, processor, { connection, ...options }));
+    const isSaved = async (id) => (await database.query("select from orders where id = $1", [id])).rowCount === 1;
+    const script = (code) => {
+      const start = `import { Queue, Worker } from "${version}"; const connection = ${JSON.stringify(connection)};`;
+      return spawn(process.execPath, ["--input-type=module", "-e", start + code], { cwd: root });
+    };
+    afterEach(() => Promise.all(opened.splice(0).map((thing) => thing.close(true))));
+
+    it("worker-connection-max-retries: a Worker and QueueEvents throw", () => {
+      const instance = new Redis({ ...connection, lazyConnect: true });
+      assert.throws(() => new Worker("q", async () => {}, { connection: instance }), /maxRetriesPerRequest/);
+      assert.throws(() => new QueueEvents("q", { connection: instance }), /maxRetriesPerRequest/);
+    });
+
+    it("require-error-listener: without one, a lost connection is no error that the program sees", async () => {
+      const application = script(`
+        const options = { connection: { ...connection, port: ${gone.port} } };
+        new Queue("q", options);
+        new Worker("q", async () => {}, options);
+        let errors = 0;
+        new Worker("q", async () => {}, options).on("error", () => ++errors === 4 && process.exit(42));`);
+      application.stderr.resume();
+      assert.deepEqual(await once(application, "exit"), [42, null]);
+    });
+
+    it("valid-job-id: it rejects or swallows those ids", async () => {
+      const queue = newQueue();
+      for (const jobId of ["a:b", "a:b:c:d", "0:a:b", "123", 7]) await assert.rejects(queue.add("a", {}, { jobId }));
+      for (const jobId of ["a:b:c", "00123", "meta"]) await queue.add("a", {}, { jobId });
+      assert.equal(await queue.getWaitingCount(), 2);
+    });
+
+    it("no-jobid-dedupe-with-remove-on-complete: the same id runs twice", async () => {
+      for (const [removeOnComplete, again] of [[true, 1], [0, 1], [{ count: 0 }, 1], [{ age: 60 }, 0]]) {
+        const queue = newQueue();
+        const worker = work(queue, async () => {});
+        await Promise.all([once(worker, "completed"), queue.add("a", {}, { jobId: "same", removeOnComplete })]);
+        await queue.pause();
+        await queue.add("a", {}, { jobId: "same", removeOnComplete });
+        assert.equal(await queue.count(), again);
+      }
+    });
+
+    it("valid-worker-remove-options: the job stays active", async () => {
+      const fail = () => Promise.reject(new Error("no"));
+      for (const [name, processor] of [["removeOnComplete", async () => {}], ["removeOnFail", fail]]) {
+        const queue = newQueue();
+        const worker = work(queue, processor, { [name]: true }).on("error", () => {});
+        const [, job] = await Promise.all([once(worker, "error"), queue.add("a", {})]);
+        assert.equal(await job.getState(), "active");
+      }
+    });
+
+    it("no-enqueue-in-transaction: the job runs before the commit, and despite a rollback", async () => {
+      const [queue, client, id] = [newQueue(), await database.connect(), randomUUID()];
+      const completed = once(work(queue, () => isSaved(id)), "completed");
+      await client.query("begin");
+      await client.query("insert into orders values ($1)", [id]);
+      await queue.add("a", {});
+      const [, sawTheOrder] = await completed;
+      await client.query("rollback").finally(() => client.release());
+      assert.deepEqual([sawTheOrder, await queue.getCompletedCount()], [false, 1]);
+    });
+
+    it("no-dual-write: a crash after the commit leaves an order without its job", async () => {
+      const queue = newQueue();
+      const application = script(`
+        const client = new (await import("pg")).Client("${postgres.url}"), queue = new Queue("${queue.name}", { connection });
+        await client.connect();
+        await client.query("begin; insert into orders values ('${queue.name}'); commit");
+        process.kill(process.pid, "SIGKILL");
+        await queue.add("a", {});`);
+      await once(application, "exit");
+      assert.deepEqual([await isSaved(queue.name), await queue.count()], [true, 0]);
+    });
+
+    it("require-attempts: one failure is final", async () => {
+      const queue = newQueue();
+      const worker = work(queue, () => Promise.reject(new Error("no")));
+      const [, job] = await Promise.all([once(worker, "failed"), queue.add("a", {})]);
+      assert.equal(await job.getState(), "failed");
+    });
+
+    it("require-graceful-shutdown: SIGTERM strands the running job, unless the worker is closed", async () => {
+      for (const [shutdown, state] of [["", "active"], ['process.on("SIGTERM", () => { void worker.close(); finish(); });', "completed"]]) {
+        const queue = newQueue();
+        const application = script(`let finish;
+          const worker = new Worker("${queue.name}", () => new Promise((end) => { finish = end; console.log("running"); }), { connection });
+          ${shutdown}`);
+        const [job] = await Promise.all([queue.add("a", {}), once(application.stdout, "data")]);
+        application.kill();
+        await once(application, "exit");
+        assert.equal(await job.getState(), state);
+      }
+    });
+  });
+}
