@@ -42,7 +42,7 @@ pub async fn from_cargo() -> Result<()> {
     for source in [&["--path", "crates/sendoff-cli"][..], &["--git", &url, "sendoff-cli"]] {
         let root = tempfile::tempdir()?;
         let mut install =
-            cargo::command(&["install", "--locked", "--debug", "--target-dir", "target/install"]);
+            cargo::command(&["install", "--locked", "--debug", "--target-dir", "target"]);
         ensure!(
             install.args(source).arg("--root").arg(root.path()).status()?.success(),
             "cargo install failed"
@@ -51,10 +51,12 @@ pub async fn from_cargo() -> Result<()> {
         eprintln!("Installed by cargo install {}, the relay delivered a job.", source[0]);
     }
     let mut package =
-        cargo::command(&["package", "--locked", "--allow-dirty", "--target-dir", "target/install"]);
+        cargo::command(&["package", "--locked", "--allow-dirty", "--target-dir", "target"]);
     package.args([
         "-p",
         "sendoff",
+        "-p",
+        "sendoff-exposure",
         "-p",
         "sendoff-crashlab",
         "-p",

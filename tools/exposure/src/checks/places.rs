@@ -1,0 +1,216 @@
+//! Where tools keep credentials, and under which keys.
+
+use std::path::PathBuf;
+
+use crate::audit::{Audit, Scope};
+use crate::files;
+use crate::finding::Category::{self, Ai, Cloud, Dotenv, Github, Kubernetes, Paas, Registry};
+use crate::formats::Format::{self, Ini, Json, Lines, Netrc, Npmrc, Toml, Yaml};
+
+pub struct Place {
+    pub category: Category,
+    pub format: Format,
+    pub what: &'static str,
+    pub keys: Keys,
+}
+
+pub enum Keys {
+    /// Keys, or parents of keys, whose values a service issued. Passwords are found by their names.
+    Issued(&'static [&'static str]),
+    /// Every value is a token.
+    All,
+    /// Users' own settings, which may be anything.
+    Settings,
+    /// The same, but only in these parts of the file.
+    SettingsUnder(&'static [&'static str]),
+}
+
+const fn place(
+    category: Category,
+    format: Format,
+    what: &'static str,
+    keys: &'static [&'static str],
+) -> Place {
+    Place { category, format, what, keys: Keys::Issued(keys) }
+}
+
+const fn ai(format: Format) -> Place {
+    Place { category: Ai, format, what: "key in an AI tool's config", keys: Keys::Settings }
+}
+
+pub const DOTENV: Place =
+    Place { category: Dotenv, format: Format::Dotenv, what: "secret", keys: Keys::Settings };
+const NPM: Place = place(Registry, Npmrc, "npm login", &["_authToken"]);
+const YARN: Place = place(Registry, Yaml, "npm login", &["npmAuthToken"]);
+const COMPOSER: Place = place(
+    Registry,
+    Json,
+    "Composer login",
+    &["github-oauth", "gitlab-oauth", "gitlab-token", "bearer", "consumer-secret"],
+);
+const CLAUDE_PARTS: &[&str] = &["mcpServers", "primaryApiKey", "env"];
+
+/// `*` is any one name, and `APP` each folder in which applications keep their settings.
+pub const IN_HOME: &[(&[&str], Place)] = &[
+    (&[".npmrc", ".config/pnpm/rc", "Library/Preferences/pnpm/rc"], NPM),
+    (&[".yarnrc.yml"], YARN),
+    (&[".pypirc"], place(Registry, Ini, "PyPI login", &[])),
+    (
+        &[".gem/credentials", ".local/share/gem/credentials"],
+        Place { category: Registry, format: Yaml, what: "RubyGems key", keys: Keys::All },
+    ),
+    (
+        &[".cargo/credentials.toml", ".cargo/credentials"],
+        place(Registry, Toml, "Cargo token", &["token", "secret-key"]),
+    ),
+    (&[".composer/auth.json", ".config/composer/auth.json"], COMPOSER),
+    (&[".config/gh/hosts.yml"], place(Github, Yaml, "GitHub token", &["oauth_token"])),
+    (&[".git-credentials", ".config/git/credentials"], place(Github, Lines, "Git login", &[])),
+    (&[".netrc", "_netrc"], place(Github, Netrc, "login", &[])),
+    (
+        &[".aws/credentials", ".aws/config"],
+        place(Cloud, Ini, "AWS key", &["aws_secret_access_key", "aws_session_token"]),
+    ),
+    (
+        &[".aws/sso/cache/*", ".aws/cli/cache/*"],
+        place(Cloud, Json, "AWS session", &["accessToken", "refreshToken", "SecretAccessKey"]),
+    ),
+    (
+        &[
+            ".config/gcloud/application_default_credentials.json",
+            ".config/gcloud/legacy_credentials/*/adc.json",
+        ],
+        place(Cloud, Json, "Google Cloud login", &["refresh_token", "private_key"]),
+    ),
+    (
+        &[
+            ".azure/msal_token_cache.json",
+            ".azure/accessTokens.json",
+            ".azure/service_principal_entries.json",
+        ],
+        place(Cloud, Json, "Azure login", &["secret", "accessToken", "refreshToken"]),
+    ),
+    (&[".terraform.d/credentials.tfrc.json"], place(Cloud, Json, "Terraform token", &["token"])),
+    (&[".terraformrc"], place(Cloud, Npmrc, "Terraform token", &["token"])),
+    (
+        &[".pulumi/credentials.json"],
+        place(Cloud, Json, "Pulumi token", &["accessTokens", "accessToken"]),
+    ),
+    (
+        &[".kube/config"],
+        place(
+            Kubernetes,
+            Yaml,
+            "Kubernetes login",
+            &["token", "client-key-data", "id-token", "refresh-token", "access-token"],
+        ),
+    ),
+    (
+        &[".docker/config.json", ".config/containers/auth.json", "APP/helm/registry/config.json"],
+        place(Kubernetes, Json, "container registry login", &["identitytoken", "registrytoken"]),
+    ),
+    (
+        &[".railway/config.json"],
+        place(Paas, Json, "Railway token", &["token", "accessToken", "refreshToken"]),
+    ),
+    (
+        &["APP/com.vercel.cli/auth.json", ".vercel/auth.json"],
+        place(Paas, Json, "Vercel token", &["token", "refreshToken"]),
+    ),
+    (&[".fly/config.yml"], place(Paas, Yaml, "Fly token", &["access_token"])),
+    (&[".render/cli.yaml"], place(Paas, Yaml, "Render key", &["key", "refreshtoken"])),
+    (
+        &["APP/netlify/config.json", ".netlify/config.json"],
+        place(Paas, Json, "Netlify token", &["token"]),
+    ),
+    (&[".claude.json"], Place { keys: Keys::SettingsUnder(CLAUDE_PARTS), ..ai(Json) }),
+    (
+        &[".claude/.credentials.json"],
+        place(Ai, Json, "AI tool's login", &["accessToken", "refreshToken"]),
+    ),
+    (
+        &[
+            ".claude/settings.json",
+            ".mcp.json",
+            ".cursor/mcp.json",
+            ".codeium/windsurf/mcp_config.json",
+            ".gemini/settings.json",
+            ".gemini/oauth_creds.json",
+            ".codex/auth.json",
+            ".continue/config.json",
+            ".kiro/settings/mcp.json",
+            "APP/Claude/claude_desktop_config.json",
+            "APP/Code/User/mcp.json",
+            "APP/zed/settings.json",
+        ],
+        ai(Json),
+    ),
+    (&[".codex/config.toml"], ai(Toml)),
+    (&[".continue/config.yaml", ".aider.conf.yml"], ai(Yaml)),
+    (&[".env"], DOTENV),
+];
+
+/// By how the path ends.
+pub const IN_PROJECT: &[(&[&str], Place)] = &[
+    (&[".npmrc"], NPM),
+    (&[".yarnrc.yml"], YARN),
+    (&["auth.json"], COMPOSER),
+    (
+        &[
+            ".mcp.json",
+            ".cursor/mcp.json",
+            ".vscode/mcp.json",
+            ".claude/settings.json",
+            ".claude/settings.local.json",
+        ],
+        ai(Json),
+    ),
+];
+
+const APP: [&str; 4] =
+    [".config", ".local/share", "Library/Application Support", "Library/Preferences"];
+
+/// Variables that move a file or a folder of the home.
+const MOVED: &[(&str, &str)] = &[
+    ("XDG_CONFIG_HOME", ".config"),
+    ("XDG_DATA_HOME", ".local/share"),
+    ("NPM_CONFIG_USERCONFIG", ".npmrc"),
+    ("CARGO_HOME", ".cargo"),
+    ("GH_CONFIG_DIR", ".config/gh"),
+    ("AWS_SHARED_CREDENTIALS_FILE", ".aws/credentials"),
+    ("GOOGLE_APPLICATION_CREDENTIALS", ".config/gcloud/application_default_credentials.json"),
+    ("KUBECONFIG", ".kube/config"),
+    ("DOCKER_CONFIG", ".docker"),
+];
+
+/// The paths that an entry of [`IN_HOME`] stands for.
+pub fn locate(pattern: &str, scope: &Scope, audit: &mut Audit) -> Vec<PathBuf> {
+    if let Some(rest) = pattern.strip_prefix("APP/") {
+        return APP
+            .iter()
+            .flat_map(|folder| locate(&format!("{folder}/{rest}"), scope, audit))
+            .collect();
+    }
+    if let Some((folder, rest)) = pattern.split_once("/*") {
+        let inside =
+            locate(folder, scope, audit).into_iter().flat_map(|folder| files::list(&folder, audit));
+        return inside.map(|path| followed_by(path, rest)).collect();
+    }
+    let mut paths = vec![scope.home.join(pattern)];
+    for (variable, start) in MOVED.iter().filter(|_| scope.is_own_home) {
+        if let Some((rest, value)) = pattern.strip_prefix(start).zip(scope.variables.get(*variable))
+        {
+            // Such a variable sometimes holds the credential itself, which must not be shown as a path.
+            paths.extend(
+                std::env::split_paths(value)
+                    .filter(|path| path.exists())
+                    .map(|path| followed_by(path, rest)),
+            );
+        }
+    }
+    paths
+}
+
+fn followed_by(path: PathBuf, rest: &str) -> PathBuf {
+    rest.strip_prefix('/').map_or_else(|| path.clone(), |rest| path.join(rest))
+}
