@@ -96,8 +96,9 @@ fn request(url: &Url, Delivery { headers, body }: &Delivery) -> Vec<u8> {
             base64::engine::general_purpose::STANDARD.encode(login)
         );
     }
-    let lines =
-        headers.iter().flat_map(|(name, value)| [name.as_ref(), b": ", value.as_bytes(), b"\r\n"]);
+    let lines = headers
+        .iter()
+        .flat_map(|(name, value)| [name.as_str().as_bytes(), b": ", value.as_bytes(), b"\r\n"]);
     [head.as_bytes()]
         .into_iter()
         .chain(lines)

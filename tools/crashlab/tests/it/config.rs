@@ -72,7 +72,8 @@ async fn files_read_the_same_however_they_were_saved() {
          observe.command = 'cat state.json'\nexpect = [1]\n"
     );
     let as_windows = |text: &str| format!("\u{feff}{}\r\n", text.replace('\n', "\r\n"));
-    let saves: [&dyn Fn(&str) -> Vec<u8>; 2] = [&|text| as_windows(text).into(), &|text| {
+    type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let saves: [Save; 2] = [&|text| as_windows(text).into(), &|text| {
         as_windows(text).encode_utf16().flat_map(u16::to_le_bytes).collect()
     }];
     for save in saves {

@@ -97,10 +97,10 @@ pub const PLANTED: &[(&str, &str, &str, &str)] = &[
 #[test]
 fn each_tools_secret_is_found_however_its_file_was_saved() {
     let windows = |text: &str| format!("\u{feff}{}\r\n", text.replace('\n', "\r\n"));
-    let saves: [&dyn Fn(&str) -> Vec<u8>; 3] =
-        [&|text| text.into(), &|text| windows(text).into(), &|text| {
-            windows(text).encode_utf16().flat_map(u16::to_le_bytes).collect()
-        }];
+    type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let saves: [Save; 3] = [&|text| text.into(), &|text| windows(text).into(), &|text| {
+        windows(text).encode_utf16().flat_map(u16::to_le_bytes).collect()
+    }];
     for (category, file, prefix, text) in PLANTED {
         for save in saves {
             let (machine, secret) = (Machine::new(), dummy(prefix));
