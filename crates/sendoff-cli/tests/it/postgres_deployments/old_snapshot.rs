@@ -45,9 +45,9 @@ async fn an_idle_relay_reads_none_of_50_000_deliveries() {
 
     // The history is there for a plain poller to wade through.
     stack.sql("begin; set local enable_seqscan = off").await;
-    stack
-        .sql("select from sendoff.messages where state = 'pending' order by queue, id limit 1")
-        .await;
+    let poll = "select from sendoff.messages where state = 'pending' and due_at is null \
+                order by queue, id limit 1";
+    stack.sql(poll).await;
     let read = "select pg_stat_get_xact_tuples_returned('sendoff.messages_pending'::regclass)";
     assert!(stack.value::<i64>(read).await >= 50_000);
     stack.sql("commit").await;

@@ -85,7 +85,10 @@ async fn a_missing_or_forbidden_topic_holds_its_keys_in_other_topics_and_names_t
             )
             .await;
         let _relay = scene.relay();
-        scene.stalled("orders", fix).await;
+        scene
+            .until(&format!("select last_error like '%{fix}%' from sendoff.messages where id = 3"))
+            .await;
+        scene.until("select count(*) >= 3 from sendoff.messages where state = 'delivered'").await;
         let mut stored: Vec<_> =
             scene.target.received().await.iter().map(|r| number(&r.payload)).collect();
         stored.sort();
