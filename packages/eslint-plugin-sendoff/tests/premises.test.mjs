@@ -3,10 +3,10 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import { text } from "node:stream/consumers";
 import { after, afterEach, before, describe, it } from "node:test";
-import Redis from "ioredis";
 import pg from "pg";
-import { eventually, root, startRedis, startServer } from "../../sendoff/tests/support/servers.mjs";
+import { root, startRedis, startServer } from "../../sendoff/tests/support/servers.mjs";
 
 let redis, gone, postgres, database, connection;
 before(async () => {
@@ -19,7 +19,7 @@ before(async () => {
 after(() => database.end().then(() => Promise.all([redis.stop(), gone.stop(), postgres.stop()])));
 
 for (const version of ["bullmq5", "bullmq6"]) {
-  const { Queue, QueueEvents, Worker } = await import(version);
+  const { Queue, Worker } = await import(version);
 
   describe(version, () => {
     const opened = [];
@@ -28,15 +28,19 @@ for (const version of ["bullmq5", "bullmq6"]) {
     const work = (queue, processor, options) => open(new Worker(queue.name, processor, { connection, ...options }));
     const isSaved = async (id) => (await database.query("select from orders where id = $1", [id])).rowCount === 1;
     const script = (code) => {
-      const start = `import { Queue, Worker } from "${version}"; const connection = ${JSON.stringify(connection)};`;
+      const start = `import { Queue, QueueEvents, Worker } from "${version}"; const connection = ${JSON.stringify(connection)};`;
       return spawn(process.execPath, ["--input-type=module", "-e", start + code], { cwd: root });
     };
     afterEach(() => Promise.all(opened.splice(0).map((thing) => thing.close(true))));
 
-    it("worker-connection-max-retries: a Worker and QueueEvents throw", () => {
-      const instance = new Redis({ ...connection, lazyConnect: true });
-      assert.throws(() => new Worker("q", async () => {}, { connection: instance }), /maxRetriesPerRequest/);
-      assert.throws(() => new QueueEvents("q", { connection: instance }), /maxRetriesPerRequest/);
+    it("worker-connection-max-retries: a Worker and QueueEvents throw", async () => {
+      // In a process of its own, since a half-made Worker keeps a connection that nothing can close.
+      for (const make of ['Worker("q", async () => {},', 'QueueEvents("q",']) {
+        const application = script(`import Redis from "ioredis"; new ${make} { connection: new Redis(connection) });`);
+        const [errors, [code]] = await Promise.all([text(application.stderr), once(application, "exit")]);
+        assert.match(errors, /Error: .*maxRetriesPerRequest must be null/);
+        assert.equal(code, 1);
+      }
     });
 
     it("require-error-listener: without one, a lost connection is no error that the program sees", async () => {
