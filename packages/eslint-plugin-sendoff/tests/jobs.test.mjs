@@ -11,6 +11,14 @@ testRule("valid-job-id", {
     [add("{ jobId: `order:${paid ? a : b}` }"), "`order-${paid ? a : b}`"],
     [add('{ jobId: "a:" + id + ":b:c" }'), '"a-" + id + "-b-c"'],
     ['const PREFIX = "order:";' + add("{ jobId: PREFIX + id }"), '"order-"'],
+    ['const SEPARATOR = ":"; path.split(SEPARATOR);' + add("{ jobId: a + SEPARATOR + b }"), null],
+    ['ts: enum Prefix { Order = "order:" }' + add("{ jobId: Prefix.Order + id }"), null],
+    [add('{ jobId: paid ? `paid:${id}` : "unpaid" }'), "`paid-${id}`"],
+    ...["`${Date.now()}`", "Date.now().toString()", 'id ?? String(1)'].map((id) => add(`{ jobId: ${id} }`)),
+    `${QUEUE} const jobs = []; for (const id of ids) jobs.push({ opts: { jobId: "a:" + id } }); if (jobs.length) queue.addBulk(jobs);`,
+    `${QUEUE} queue.addBulk([first, ...ids.map((id) => ({ opts: { jobId: "a:" + id } }))]);`,
+    `ts: const queue = app.get("mail") as Queue; queue.add("a", {}, { jobId: "1" });`,
+    `ts: type Mail = Queue<Data>; function mail(): Mail { return queues.mail; } mail().add("a", {}, { jobId: "1" });`,
     add('{ jobId: "123" }'),
     add("{ jobId: 7 }"),
     add('{ jobId: "meta" }'),
@@ -27,6 +35,10 @@ testRule("valid-job-id", {
   silent: [
     ...['"a:b:c"', '"00123"', '"order-1"', "id", "`${id}`", "`wait${id}`", '"1" + id'].map((id) => add(`{ jobId: ${id} }`)),
     add('{ jobId: "1", ...options }'),
+    add('{ jobId: "report:daily", repeat: { every: 1000 } }'),
+    add('{ jobId: Date.now().toString(36) }'),
+    add('{ jobId: ids.freeze("1") }'),
+    'const next = { id: "a:b" }; ({ id: next.id } = other);' + add("{ jobId: next.id }"),
     `${QUEUE} queue.add("a", { jobId: "1" });`,
     `${QUEUE} queue.add(...parts, {}, { jobId: "1" });`,
     `queue.add("a", {}, { jobId: "a:b" });`,
@@ -45,6 +57,9 @@ testRule("no-jobid-dedupe-with-remove-on-complete", {
     withDefault("{ jobId, removeOnComplete: false }"),
     withDefault("{ ...options, jobId }"),
     withDefault("{}"),
+    withDefault("{ jobId: undefined }"),
+    withDefault("{ jobId, repeat: { every: 1000 } }"),
+    withDefault("{ jobId: `a-${new Date().getTime()}` }"),
     withDefault("{ jobId: `a-${randomUUID()}` }"),
   ],
 });
@@ -73,10 +88,18 @@ const INSIDE = [
   `await client.query("BEGIN"); if (bad) { await client.query("ROLLBACK"); return; } ${ADD} await client.query("COMMIT");`,
   `await runner.startTransaction(); try { ${ADD} await runner.commitTransaction(); } catch { await runner.rollbackTransaction(); }`,
   `const trx = await knex.transaction(); ${ADD} await trx.commit();`,
+  `await inTransaction(async (tx) => { await consumer.commit(); ${ADD} });`,
+  `const work = async (tx) => { ${ADD} }; await executeTx(db, work);`,
+  `await db.transaction((tx) => save(tx).then(() => queue.add("a", {})));`,
+  `await sql\`BEGIN\`; ${ADD} await client.query({ text: "COMMIT" });`,
 ].map(inFunction);
 const AFTER = [
   `const order = await prisma.$transaction(async (tx) => save(tx)); if (order) ${ADD}`,
   `await prisma.$transaction([one, two]); ${ADD}`,
+  `await db.transaction(saveOrder); ${ADD}`,
+  `async function save(tx) {} const order = await db.transaction(save); ${ADD}`,
+  `await db.transaction(async () => {}).then(() => queue.add("a", {}));`,
+  `await knex.transaction(async (trx) => { await trx.commit(); ${ADD} });`,
   `try { await client.query("begin"); await client.query("commit"); } catch (e) { await client.query("rollback"); throw e; } ${ADD}`,
 ].map(inFunction);
 const NEITHER = [
@@ -86,6 +109,9 @@ const NEITHER = [
   `if (paid) { await db.transaction(async () => {}); return; } ${ADD}`,
   `try { await db.transaction(async () => {}); } catch { ${ADD} }`,
   `await consumer.commit(); ${ADD}`,
+  `await knex.transaction(async (trx) => { trx.executionPromise.then(() => queue.add("a", {})); });`,
+  `const insertAll = sqlite.transaction(() => {}); ${ADD}`,
+  `animation.begin(async () => { ${ADD} });`,
   `await db.transaction(async () => { seen.add("a"); }); seen.add("b");`,
 ].map(inFunction);
 

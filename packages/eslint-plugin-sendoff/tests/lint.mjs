@@ -16,7 +16,7 @@ function lint(rule, code, parser) {
 
 /**
  * Each case is code, which gets the usual imports unless it has its own, and is linted with both parsers unless it starts
- * with `ts:`. A reported one may come with what its suggestion must put into the code.
+ * with `ts:`. A reported one may come with what its suggestion must put into the code, or `null` if it must have none.
  */
 export function testRule(rule, { reported, silent }) {
   const run = (text, check) => {
@@ -31,6 +31,7 @@ export function testRule(rule, { reported, silent }) {
       it(`reports ${text}`, () =>
         run(text, (reports, code, parser) => {
           assert.equal(reports.length, 1);
+          if (suggested === null) assert.equal(reports[0].suggestions, undefined);
           if (!suggested) return;
           const { range, text } = reports[0].suggestions[0].fix;
           const fixed = code.slice(0, range[0]) + text + code.slice(range[1]);

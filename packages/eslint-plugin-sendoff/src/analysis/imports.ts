@@ -1,7 +1,7 @@
 // Which module's export an expression or a type names.
 import type { SourceCode } from "eslint";
 import { variableOf } from "./slots.js";
-import { is, keyOf, type Node } from "./syntax.js";
+import { is, isFunction, keyOf, type Node, receiverOf, unwrap } from "./syntax.js";
 import { constant, resolve } from "./values.js";
 
 const MOST_STEPS = 10;
@@ -15,7 +15,8 @@ export function importedAs(source: SourceCode, start: Node, steps = MOST_STEPS):
   };
   if (is(node, "MemberExpression")) return within(node.object, keyOf(node));
   if (is(node, "TSQualifiedName")) return within(node.left, node.right.name);
-  if (is(node, "AwaitExpression") && is(node.argument, "ImportExpression")) return text(source, node.argument.source);
+  if (is(node, "AwaitExpression")) return promised(source, node.argument);
+  if (is(node, "ObjectPattern")) return received(source, node);
   if (is(node, "CallExpression")) {
     const isRequire = is(node.callee, "Identifier") && node.callee.name === "require";
     return isRequire ? text(source, node.arguments[0]) : undefined;
@@ -30,10 +31,25 @@ export function importedAs(source: SourceCode, start: Node, steps = MOST_STEPS):
   if (is(parent, "TSImportEqualsDeclaration") && is(parent.moduleReference, "TSExternalModuleReference")) {
     return text(source, parent.moduleReference.expression);
   }
-  const declarator = parent?.parent?.parent;
-  const isReassigned = variable?.references.some((reference) => reference.isWrite() && !reference.init);
-  const isDestructured = is(parent, "Property") && is(declarator, "VariableDeclarator") && !isReassigned;
-  return isDestructured && declarator.init ? within(declarator.init, keyOf(parent)) : undefined;
+  if (!variable || variable.references.some((reference) => reference.isWrite() && !reference.init)) return undefined;
+  if (!is(parent, "Property")) return received(source, variable.identifiers[0] as unknown as Node | undefined);
+  const declarator = parent.parent.parent;
+  return within((is(declarator, "VariableDeclarator") && declarator.init) || parent.parent, keyOf(parent));
+}
+
+/** The module that a name or a pattern gets in `import(…).then((here) => …)` or `const [here] = await Promise.all([import(…)])`. */
+function received(source: SourceCode, target: Node | undefined): string | undefined {
+  const [holder, outer] = [target?.parent, target?.parent?.parent];
+  if (isFunction(holder) && holder.params[0] === target) return promised(source, receiverOf(outer, "then"));
+  if (!is(holder, "ArrayPattern") || !is(outer, "VariableDeclarator") || !is(outer.init, "AwaitExpression")) return undefined;
+  const all = outer.init.argument;
+  const list = is(all, "CallExpression") && receiverOf(all, "all") ? all.arguments[0] : undefined;
+  return is(list, "ArrayExpression") ? promised(source, list.elements[holder.elements.findIndex((one) => one === target)]) : undefined;
+}
+
+function promised(source: SourceCode, promise: Node | null | undefined): string | undefined {
+  const node = promise && unwrap(promise);
+  return is(node, "ImportExpression") ? text(source, node.source) : undefined;
 }
 
 const named = (module: string, name: string): string => (name === "default" ? module : `${module}.${name}`);

@@ -44,6 +44,31 @@ export function keyOf(node: Node): string | undefined {
 /** The `b` of `a.b(…)`. */
 export const methodOf = (call: Call): string | undefined => keyOf(unwrap(call.callee));
 
+/** These return the emitter. */
+export const LISTENING = ["on", "once", "addListener", "prependListener", "prependOnceListener"];
+export const CHAINING = [...LISTENING, "off", "removeListener", "removeAllListeners", "setMaxListeners"];
+
+/** The `a` of `a.b(…)`, if `b` is one of `methods`. */
+export function receiverOf(node: Node | undefined, ...methods: string[]): Node | undefined {
+  const callee = is(node, "CallExpression") ? unwrap(node.callee) : undefined;
+  return is(callee, "MemberExpression") && methods.includes(keyOf(callee) ?? "") ? unwrap(callee.object) : undefined;
+}
+
+/** Whether it is assigned to, in any way, or deleted. */
+export function isWritten(node: Node): boolean {
+  const { parent } = node;
+  if (is(parent, "AssignmentExpression", "AssignmentPattern", "ForOfStatement", "ForInStatement")) return parent.left === node;
+  if (is(parent, "Property")) return parent.value === node && is(parent.parent, "ObjectPattern");
+  return is(parent, "UpdateExpression", "ArrayPattern", "RestElement") || (is(parent, "UnaryExpression") && parent.operator === "delete");
+}
+
+/** What a declaration or a plain assignment puts there. */
+export function written(target: Node): Node | undefined {
+  const { parent } = target;
+  if (is(parent, "VariableDeclarator")) return parent.init ?? undefined;
+  return is(parent, "AssignmentExpression") && ["=", "??=", "||="].includes(parent.operator) ? parent.right : undefined;
+}
+
 export function* ancestors(node: Node): Generator<Node> {
   for (let parent = node.parent; parent; parent = parent.parent) yield parent;
 }

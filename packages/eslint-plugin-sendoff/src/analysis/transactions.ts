@@ -1,33 +1,57 @@
-// Where a call stands among a function's database transactions. Libraries are known by their methods' names.
+// Where a call stands among a function's database transactions. Libraries and wrappers are known by their names.
 import type { SourceCode } from "eslint";
-import { ancestors, type Call, contains, descendants, is, isFunction, methodOf, type Node, unwrap } from "./syntax.js";
-import { constant, resolve } from "./values.js";
+import { slotOf } from "./slots.js";
+import { ancestors, type Call, contains, descendants, is, isFunction, methodOf, type Node, receiverOf, unwrap, wrapped } from "./syntax.js";
+import { constant, property, resolve } from "./values.js";
 
-const WITH_CALLBACK = ["transaction", "$transaction", "withTransaction", "begin", "tx", "transactional"];
+const WITH_CALLBACK = /^(\$|with|in|run|runIn|execute|executeIn)?(transaction|tx|trx)$|^(begin|transactional)$/i;
+const WITH_SQL = ["query", "execute", "raw", "exec", "run", "unsafe"];
 const AT_ONCE = ["map", "flatMap", "forEach"];
+
+type Step = "begin" | "commit" | "rollback" | "whole";
 
 /** `inside` one that is still open, or `after` one has committed. */
 export function standing(source: SourceCode, call: Call): "inside" | "after" | undefined {
   const body = runsIn(call);
-  if (isFunction(body) && is(body.parent, "CallExpression") && runsTransaction(body.parent)) return "inside";
-
-  const own = [...descendants(source, body)].filter((node): node is Call => is(node, "CallExpression") && runsIn(node) === body);
+  const own = [...descendants(source, body)].filter((node) => is(node, "CallExpression", "TaggedTemplateExpression") && runsIn(node) === body);
   const steps = own.map((node) => ({ node, step: stepOf(source, node) })).filter(({ step }) => step);
   const before = steps.filter(({ node }) => node.range[1] <= call.range[0] && leadsTo(node, call));
   const last = before.toSorted((one, other) => one.node.range[1] - other.node.range[1]).at(-1)?.step;
+  if (last !== "commit" && last !== "rollback" && isCallback(source, body)) return "inside";
   if (last === "begin" && steps.some(({ node, step }) => step === "commit" && node.range[0] > call.range[1])) return "inside";
   return last === "commit" || last === "whole" ? "after" : undefined;
 }
 
-/** The function, or the file. A callback of `map` is part of its caller; any other may run at any time. */
+/** Whether the function is given to a transaction, where it is written or by its name. */
+function isCallback(source: SourceCode, body: Node): boolean {
+  if (!isFunction(body)) return false;
+  const { parent } = wrapped(body);
+  const name = is(body, "FunctionDeclaration") ? body.id : is(parent, "VariableDeclarator") ? parent.id : undefined;
+  return ((name && slotOf(source, name)?.reads) || [body]).map(wrapped).some((use) => {
+    const call = use.parent;
+    // Much else has a `begin`, but postgres.js's is of no use without its parameter.
+    return is(call, "CallExpression") && call.callee !== use && runsTransaction(call) && (nameOf(call) !== "begin" || body.params.length > 0);
+  });
+}
+
+/** A callback of `map`, or of a `then` that is waited for, is part of its caller; any other may run at any time. */
+function isAtOnce(callback: Node): boolean {
+  const call = callback.parent;
+  if (!is(call, "CallExpression")) return false;
+  const isWaitedFor = is(call.parent, "AwaitExpression", "ReturnStatement", "ArrowFunctionExpression");
+  return AT_ONCE.includes(methodOf(call) ?? "") || (methodOf(call) === "then" && call.arguments[0] === callback && isWaitedFor);
+}
+
+const nameOf = (call: Call): string => (is(call.callee, "Identifier") ? call.callee.name : (methodOf(call) ?? ""));
+
+/** The function, or the file. */
 function runsIn(node: Node): Node {
-  const isAtOnce = ({ parent }: Node): boolean => is(parent, "CallExpression") && AT_ONCE.includes(methodOf(parent) ?? "");
   return [...ancestors(node)].find((outer) => is(outer, "Program") || (isFunction(outer) && !isAtOnce(outer))) ?? node;
 }
 
-/** `db.transaction(…)`, `sql.begin(…)`, or Kysely's `db.transaction().setIsolationLevel(…).execute(…)`. */
+/** `db.transaction(…)`, `inTransaction(…)`, or Kysely's `db.transaction().setIsolationLevel(…).execute(…)`. */
 function runsTransaction(call: Call): boolean {
-  if (methodOf(call) !== "execute") return WITH_CALLBACK.includes(methodOf(call) ?? "");
+  if (methodOf(call) !== "execute") return WITH_CALLBACK.test(nameOf(call));
   for (let node: Node = call; is(node, "CallExpression"); ) {
     if (methodOf(node) === "transaction") return true;
     const callee: Node = unwrap(node.callee);
@@ -36,26 +60,46 @@ function runsTransaction(call: Call): boolean {
   return false;
 }
 
-function stepOf(source: SourceCode, call: Call): "begin" | "commit" | "rollback" | "whole" | undefined {
+/** Whether the call is given the transaction's work, as opposed to handing back a transaction. */
+function hasWork(source: SourceCode, call: Call): boolean {
+  const outer = is(call.parent, "AwaitExpression") ? call.parent : call;
+  const isDropped = is(outer.parent, "ExpressionStatement");
+  return call.arguments.some((one) => {
+    const node = resolve(source, one);
+    const isWork = isFunction(node) || slotOf(source, node)?.declarations.some((name) => is(name.parent, "FunctionDeclaration") && name.parent.id === name);
+    return isWork || methodOf(call) === "$transaction" || (isDropped && !is(node, "ObjectExpression", "Literal"));
+  });
+}
+
+function stepOf(source: SourceCode, call: Node): Step | undefined {
+  if (is(call, "TaggedTemplateExpression")) return stepOfSql(constant(source, call.quasi));
+  if (!is(call, "CallExpression")) return undefined;
   const method = methodOf(call) ?? "";
-  const hasWork = call.arguments.some((one) => isFunction(resolve(source, one))) || method === "$transaction";
-  if (runsTransaction(call) && hasWork) return "whole";
+  // What is not awaited has not committed. In better-sqlite3 it has not even begun.
+  if (runsTransaction(call) && hasWork(source, call)) return is(call.parent, "VariableDeclarator") ? undefined : "whole";
   if (["transaction", "startTransaction", "beginTransaction"].includes(method)) return "begin";
   if (["commitTransaction", "rollbackTransaction", "abortTransaction"].includes(method)) return method.startsWith("commit") ? "commit" : "rollback";
   // Others have a `commit` too, such as Kafka's consumer and git.
   if (method === "commit" || method === "rollback") return isTransaction(source, call) ? method : undefined;
 
-  const sql = ["query", "execute", "raw", "exec", "unsafe"].includes(method) ? constant(source, call.arguments[0]) : undefined;
+  const [query] = WITH_SQL.includes(method) ? call.arguments : [];
+  return stepOfSql(constant(source, query) ?? constant(source, property(source, query, "text")));
+}
+
+function stepOfSql(sql: unknown): Step | undefined {
   if (typeof sql !== "string") return undefined;
   if (/^\s*(begin|start\s+transaction)\b/i.test(sql)) return "begin";
   if (/^\s*commit\b/i.test(sql)) return "commit";
   return /^\s*rollback\b(?!\s+to\b)/i.test(sql) ? "rollback" : undefined;
 }
 
-/** Whether the function that calls `commit` also begins a transaction. */
+/** Whether the function that calls `commit` also begins a transaction, or is given this one. */
 function isTransaction(source: SourceCode, commit: Call): boolean {
   const begins = (node: Node): boolean => is(node, "CallExpression") && /^(start|begin)?transaction$/i.test(methodOf(node) ?? "");
-  return [...descendants(source, runsIn(commit))].some(begins);
+  const body = runsIn(commit);
+  const committed = receiverOf(commit, "commit", "rollback");
+  const isItsOwn = isFunction(body) && committed !== undefined && slotOf(source, committed)?.declarations[0] === body.params[0];
+  return (isItsOwn && body.params.length > 0 && isCallback(source, body)) || [...descendants(source, body)].some(begins);
 }
 
 /** False if the two are on different branches, or the first is in a block that leaves the function. */

@@ -1,10 +1,7 @@
 // What this file does with an object.
 import type { SourceCode } from "eslint";
 import { slotOf } from "./slots.js";
-import { type Call, is, keyOf, type Node, wrapped } from "./syntax.js";
-
-/** These return the emitter. */
-export const LISTENING = ["on", "once", "addListener", "prependListener", "prependOnceListener"];
+import { type Call, CHAINING, is, keyOf, type Node, wrapped } from "./syntax.js";
 
 /**
  * Whether one of `methods` may be called on the object, in a call that `fits`. That is so, too, once the object is
@@ -28,14 +25,14 @@ export function mayCall(source: SourceCode, object: Node, methods: string[], fit
       const [name, outer] = [keyOf(parent), wrapped(parent)];
       const call = is(outer.parent, "CallExpression") && outer.parent.callee === outer ? outer.parent : undefined;
       if (name === undefined || (methods.includes(name) && (!call || fits(call)))) return true;
-      return call !== undefined && LISTENING.includes(name) && follow(call);
+      return call !== undefined && CHAINING.includes(name) && follow(call);
     }
     if (is(parent, "VariableDeclarator")) return inSlot(parent.id);
     if (is(parent, "PropertyDefinition")) return inSlot(parent);
     if (is(parent, "AssignmentExpression")) return inSlot(parent.left) || follow(parent);
     if (is(parent, "LogicalExpression")) return follow(parent);
     if (is(parent, "ConditionalExpression")) return parent.test !== node && follow(parent);
-    return !is(parent, "ExpressionStatement", "IfStatement", "UnaryExpression", "BinaryExpression");
+    return !is(parent, "ExpressionStatement", "IfStatement", "WhileStatement", "UnaryExpression", "BinaryExpression");
   }
 
   return follow(object);

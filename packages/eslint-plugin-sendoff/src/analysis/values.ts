@@ -1,7 +1,8 @@
 // What an expression stands for, as far as this file shows.
 import type { SourceCode } from "eslint";
-import { type Slot, slotOf } from "./slots.js";
-import { is, keyOf, methodOf, type Node, unwrap, wrapped } from "./syntax.js";
+import { mayChange } from "./changes.js";
+import { slotOf, variableOf } from "./slots.js";
+import { CHAINING, is, keyOf, type Node, receiverOf, unwrap } from "./syntax.js";
 
 /** Ends cycles such as `const a = b, b = a`. */
 const MOST_STEPS = 30;
@@ -12,18 +13,32 @@ export type Lookup = Node | "absent" | "unknown";
 export function resolve(source: SourceCode, start: Node, steps = MOST_STEPS): Node {
   const node = unwrap(start);
   if (steps === 0) return node;
-  if (is(node, "CallExpression") && methodOf(node) === "freeze" && node.arguments[0]) {
-    return resolve(source, node.arguments[0], steps - 1);
+  if (is(node, "CallExpression")) {
+    const freezer = receiverOf(node, "freeze");
+    if (is(freezer, "Identifier") && freezer.name === "Object" && node.arguments[0]) return resolve(source, node.arguments[0], steps - 1);
+    // `new Queue(…).on(…)` is the queue too.
+    const emitter = receiverOf(node, ...CHAINING);
+    const made = emitter && resolve(source, emitter, steps - 1);
+    return is(made, "NewExpression") ? made : node;
   }
   const slot = slotOf(source, node);
   if (slot) {
     const made = slot.values.filter((value) => !value || !isNothing(value));
-    const value = made.length === 1 && made[0] ? resolve(source, made[0], steps - 1) : node;
-    return is(value, "ObjectExpression", "ArrayExpression") && isChanged(slot, value) ? node : value;
+    const only = made.length === 1 ? (made[0] ?? destructured(source, slot.declarations[0], steps - 1)) : undefined;
+    const value = only ? resolve(source, only, steps - 1) : node;
+    return is(value, "ObjectExpression", "ArrayExpression") && mayChange(source, slot, value) ? node : value;
   }
   const name = is(node, "MemberExpression") ? keyOf(node) : undefined;
   const found = is(node, "MemberExpression") && name ? property(source, node.object, name, steps - 1) : "unknown";
   return typeof found === "string" ? node : resolve(source, found, steps - 1);
+}
+
+/** What `const { name } = object` takes. */
+function destructured(source: SourceCode, name: Node | undefined, steps: number): Node | undefined {
+  const [entry, declarator] = [name?.parent, name?.parent?.parent?.parent];
+  const key = entry && keyOf(entry);
+  const found = key && is(declarator, "VariableDeclarator") && declarator.init ? property(source, declarator.init, key, steps) : "unknown";
+  return typeof found === "string" ? undefined : found;
 }
 
 /** The expression that an object has under `name`. With no object, as for a missing argument, it is absent. */
@@ -31,7 +46,17 @@ export function property(source: SourceCode, object: Lookup | undefined, name: s
   if (object === undefined || typeof object === "string") return object ?? "absent";
   const node = resolve(source, object, steps);
   if (isNothing(node)) return "absent";
-  if (!is(node, "ObjectExpression") || steps === 0) return "unknown";
+  if (steps === 0) return "unknown";
+  if (is(node, "ConditionalExpression", "LogicalExpression")) {
+    // As in `...(secure && { tls })`. Half the steps each, since a cycle would otherwise double at every turn.
+    const ways = is(node, "ConditionalExpression") ? [node.consequent, node.alternate] : node.operator === "&&" ? [node.right] : [node.left, node.right];
+    return ways.every((way) => property(source, way, name, steps >> 1) === "absent") ? "absent" : "unknown";
+  }
+  const declared = (variableOf(source, node)?.identifiers[0] as unknown as Node | undefined)?.parent;
+  if (is(declared, "TSEnumDeclaration")) {
+    return declared.body.members.find(({ id }) => is(id, "Identifier") && id.name === name)?.initializer ?? "unknown";
+  }
+  if (!is(node, "ObjectExpression")) return "unknown";
   for (const entry of node.properties.toReversed()) {
     if (is(entry, "SpreadElement")) {
       const found = property(source, entry.argument, name, steps - 1);
@@ -58,18 +83,6 @@ export function argument(call: { arguments: Node[] }, index: number): Lookup {
   return call.arguments.slice(0, index + 1).some((one) => is(one, "SpreadElement")) ? "unknown" : (call.arguments[index] ?? "absent");
 }
 
-function isNothing(node: Node): boolean {
+export function isNothing(node: Node): boolean {
   return (is(node, "Literal") && node.raw === "null") || (is(node, "Identifier") && node.name === "undefined");
-}
-
-/** Whether `slot.a.b = …`, `delete`, `Object.assign` or a method such as `push` may have changed its value. */
-function isChanged(slot: Slot, value: Node): boolean {
-  return slot.reads.some((read) => {
-    let node = wrapped(read);
-    if (is(node.parent, "CallExpression")) return methodOf(node.parent) === "assign" && node.parent.arguments[0] === node;
-    while (is(node.parent, "MemberExpression") && node.parent.object === node) node = wrapped(node.parent);
-    const { parent } = node;
-    if (is(parent, "CallExpression") && parent.callee === node) return is(value, "ArrayExpression");
-    return (is(parent, "AssignmentExpression") && parent.left === node) || (is(parent, "UnaryExpression") && parent.operator === "delete");
-  });
 }

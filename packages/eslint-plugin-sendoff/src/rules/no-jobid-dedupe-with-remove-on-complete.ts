@@ -1,10 +1,10 @@
 import type { Rule } from "eslint";
-import { enqueueOf, optionOf } from "../analysis/bullmq.js";
+import { enqueueOf, idOf, optionOf } from "../analysis/bullmq.js";
 import { descendants, is, type Node, plain, visit } from "../analysis/syntax.js";
 import { constant, property, resolve } from "../analysis/values.js";
 
 /** An id made with one of these is not meant to repeat. */
-const UNIQUE = /uuid|nanoid|ulid|cuid|random|^v[47]$|^Date\.now$/i;
+const UNIQUE = /uuid|nanoid|ulid|cuid|random|^v[47]$|^(Date|performance)\.now$|^new Date\(\)\.getTime$/i;
 
 export const noJobIdDedupe: Rule.RuleModule = {
   meta: {
@@ -25,8 +25,8 @@ export const noJobIdDedupe: Rule.RuleModule = {
     return visit("CallExpression", (call) => {
       const enqueue = enqueueOf(source, call);
       for (const job of enqueue?.jobs ?? []) {
-        const id = property(source, job.options, "jobId");
-        if (!enqueue || typeof id === "string" || isUnique(id)) continue;
+        const id = idOf(source, job);
+        if (!enqueue || !id || isUnique(id)) continue;
         const removal = optionOf(source, enqueue, job, "removeOnComplete");
         const value = constant(source, removal);
         if (value === true || value === 0 || constant(source, property(source, removal, "count")) === 0) {

@@ -1,7 +1,7 @@
 import type { Rule } from "eslint";
 import { classOf } from "../analysis/bullmq.js";
-import { type Call, plain, visit } from "../analysis/syntax.js";
-import { LISTENING, mayCall } from "../analysis/uses.js";
+import { type Call, LISTENING, plain, visit } from "../analysis/syntax.js";
+import { mayCall } from "../analysis/uses.js";
 import { constant } from "../analysis/values.js";
 
 export const requireErrorListener: Rule.RuleModule = {

@@ -1,6 +1,6 @@
 import type { Rule } from "eslint";
 import { classOf } from "../analysis/bullmq.js";
-import { plain, visit } from "../analysis/syntax.js";
+import { is, plain, visit, wrapped } from "../analysis/syntax.js";
 import { mayCall } from "../analysis/uses.js";
 
 export const requireGracefulShutdown: Rule.RuleModule = {
@@ -11,7 +11,9 @@ export const requireGracefulShutdown: Rule.RuleModule = {
   },
   create: (context) =>
     visit("NewExpression", (node) => {
-      if (classOf(context.sourceCode, node) === "Worker" && !mayCall(context.sourceCode, node, ["close"])) {
+      const declaration = wrapped(node).parent?.parent;
+      const isDisposed = is(declaration, "VariableDeclaration") && declaration.kind === "await using";
+      if (classOf(context.sourceCode, node) === "Worker" && !isDisposed && !mayCall(context.sourceCode, node, ["close"])) {
         context.report({ node: plain(node.callee), messageId: "missing" });
       }
     }),

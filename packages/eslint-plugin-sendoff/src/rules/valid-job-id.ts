@@ -1,14 +1,15 @@
 import type { Rule, SourceCode } from "eslint";
-import { enqueueOf } from "../analysis/bullmq.js";
-import { is, type Node, plain, visit } from "../analysis/syntax.js";
-import { property, resolve } from "../analysis/values.js";
+import { enqueueOf, idOf } from "../analysis/bullmq.js";
+import { slotOf } from "../analysis/slots.js";
+import { is, type Node, plain, receiverOf, unwrap, visit } from "../analysis/syntax.js";
+import { resolve } from "../analysis/values.js";
 
 const OWN_KEYS = `active completed de delayed events failed id limiter marker meta metrics paused pc prioritized priority repeat
   stalled stalled-check wait waiting-children`.split(/\s+/);
 const MOST_STEPS = 8;
 
-/** A stretch of the id. `text` is set where it is fixed. */
-type Part = { node: Node; text?: string };
+/** A stretch of the id. `text` is set where it is fixed, and `isShared` where other code may use that text too. */
+type Part = { node: Node; text?: string; isShared?: boolean };
 
 export const validJobId: Rule.RuleModule = {
   meta: {
@@ -26,9 +27,8 @@ export const validJobId: Rule.RuleModule = {
     const source = context.sourceCode;
     const reported = new Set<Node>();
     return visit("CallExpression", (call) => {
-      for (const job of enqueueOf(source, call)?.jobs ?? []) {
-        const value = property(source, job.options, "jobId");
-        if (typeof value === "string" || reported.has(value)) continue;
+      for (const value of (enqueueOf(source, call)?.jobs ?? []).flatMap((job) => choices(source, idOf(source, job), MOST_STEPS))) {
+        if (reported.has(value)) continue;
         reported.add(value);
         const [node, parts] = [plain(value), partsOf(source, value, MOST_STEPS)];
         const id = parts.map((part) => part.text ?? "").join("");
@@ -48,9 +48,30 @@ export const validJobId: Rule.RuleModule = {
   },
 };
 
+/** Each id that `a ? b : c` or `a ?? b` may give. */
+function choices(source: SourceCode, id: Node | undefined, steps: number): Node[] {
+  if (!id || steps === 0) return [];
+  const node = resolve(source, id);
+  const ways = is(node, "ConditionalExpression") ? [node.consequent, node.alternate] : is(node, "LogicalExpression") ? [node.right] : undefined;
+  return ways?.flatMap((way) => choices(source, way, steps - 1)) ?? [id];
+}
+
+function isShared(source: SourceCode, part: Node): boolean {
+  const slot = slotOf(source, unwrap(part));
+  return slot ? slot.exported || slot.reads.length > 1 : is(unwrap(part), "MemberExpression");
+}
+
 function partsOf(source: SourceCode, start: Node, steps: number): Part[] {
   const node = resolve(source, start);
-  const inner = (part: Node): Part[] => (steps > 0 ? partsOf(source, part, steps - 1) : [{ node: part }]);
+  const inner = (part: Node): Part[] =>
+    steps > 0 ? partsOf(source, part, steps - 1).map((one) => ({ ...one, isShared: one.isShared || isShared(source, part) })) : [{ node: part }];
+  if (is(node, "CallExpression")) {
+    // Any time will do: each is an integer.
+    if (source.getText(plain(node)) === "Date.now()") return [{ node, text: "1" }];
+    const converted = is(node.callee, "Identifier") && node.callee.name === "String" ? node.arguments[0] : undefined;
+    const text = converted ?? (node.arguments.length === 0 ? receiverOf(node, "toString") : undefined);
+    return text ? inner(text) : [{ node }];
+  }
   if (is(node, "Literal") && ["string", "number"].includes(typeof node.value)) return [{ node, text: String(node.value) }];
   if (is(node, "BinaryExpression") && node.operator === "+") return [...inner(node.left), ...inner(node.right)];
   if (!is(node, "TemplateLiteral")) return [{ node }];
@@ -60,7 +81,9 @@ function partsOf(source: SourceCode, start: Node, steps: number): Part[] {
   });
 }
 
-function dashes(source: SourceCode, fixer: Rule.RuleFixer, parts: Part[]): Rule.Fix[] {
-  const nodes = new Set(parts.filter((part) => part.text?.includes(":")).map((part) => plain(part.node)));
+function dashes(source: SourceCode, fixer: Rule.RuleFixer, parts: Part[]): Rule.Fix[] | null {
+  const withColons = parts.filter((part) => part.text?.includes(":"));
+  if (withColons.some((part) => part.isShared || !source.getText(plain(part.node)).includes(":"))) return null;
+  const nodes = new Set(withColons.map((part) => plain(part.node)));
   return [...nodes].map((node) => fixer.replaceText(node, source.getText(node).replaceAll(":", "-")));
 }

@@ -1,8 +1,8 @@
 import type { Rule, SourceCode } from "eslint";
 import { classOf } from "../analysis/bullmq.js";
 import { importedAs } from "../analysis/imports.js";
-import { is, keyOf, type Node, type NodeOf, plain, visit } from "../analysis/syntax.js";
-import { argument, constant, type Lookup, property, resolve } from "../analysis/values.js";
+import { is, keyOf, type Node, type NodeOf, plain, receiverOf, visit } from "../analysis/syntax.js";
+import { argument, constant, isNothing, type Lookup, property, resolve } from "../analysis/values.js";
 
 const OPTION = "maxRetriesPerRequest";
 const OPTIONS_AT: Record<string, number> = { Worker: 2, QueueEvents: 1 };
@@ -24,13 +24,23 @@ export const workerConnectionMaxRetries: Rule.RuleModule = {
       const at = Object.hasOwn(OPTIONS_AT, kind) ? OPTIONS_AT[kind] : undefined;
       const connection = at === undefined ? "absent" : property(source, argument(node, at), "connection");
       if (typeof connection === "string") return;
-      const redis = resolve(source, connection);
+      const given = resolve(source, connection);
+      // A plain `duplicate()` has the options of its original.
+      const original = is(given, "CallExpression") && given.arguments.length === 0 ? receiverOf(given, "duplicate") : undefined;
+      const redis = original ? resolve(source, original) : given;
       if (!is(redis, "NewExpression") || !["ioredis", "ioredis.Redis"].includes(importedAs(source, redis.callee) ?? "")) return;
 
-      const settings = redis.arguments.filter((one) => !isAddress(source, one));
+      // The options come last, so whatever stands before them is the address.
+      const last = redis.arguments.at(-1);
+      const isLast = last && is(resolve(source, last), "ObjectExpression") && !redis.arguments.some((one) => is(one, "SpreadElement"));
+      const settings = isLast ? [last] : redis.arguments.filter((one) => !isAddress(source, one));
       const found = settings.length > 1 ? "unknown" : property(source, settings[0], OPTION);
-      if (found !== "absent" && typeof constant(source, found) !== "number") return;
-      const fix: Rule.ReportFixer = (fixer) => set(source, fixer, redis, settings[0], found);
+      const isUndefined = typeof found !== "string" && is(found, "Identifier") && isNothing(found);
+      if (found !== "absent" && !isUndefined && typeof constant(source, found) !== "number") return;
+      const fix: Rule.ReportFixer = (fixer) =>
+        original
+          ? fixer.insertTextBeforeRange([given.range[1] - 1, given.range[1]], `{ ${OPTION}: null }`)
+          : set(source, fixer, redis, settings[0], found);
       context.report({ node: plain(connection), messageId: "missing", data: { kind }, suggest: [{ messageId: "set", fix }] });
     }),
 };
@@ -38,14 +48,14 @@ export const workerConnectionMaxRetries: Rule.RuleModule = {
 /** A URL, a host or a port, as opposed to what may be options. */
 function isAddress(source: SourceCode, start: Node): boolean {
   const node = resolve(source, start);
-  if (is(node, "LogicalExpression")) return isAddress(source, node.right) && (isAddress(source, node.left) || isUrlByName(node.left));
+  if (is(node, "LogicalExpression")) return isAddress(source, node.right) && (isAddress(source, node.left) || isAddressByName(node.left));
   if (is(node, "CallExpression")) return is(node.callee, "Identifier") && ["Number", "String", "parseInt"].includes(node.callee.name);
   const isVariable = is(node, "MemberExpression") && source.getText(plain(node.object)) === "process.env";
-  return isVariable || is(node, "Literal", "TemplateLiteral", "BinaryExpression") || isUrlByName(node);
+  return isVariable || is(node, "Literal", "TemplateLiteral", "BinaryExpression", "UnaryExpression") || isAddressByName(node);
 }
 
-function isUrlByName(node: Node): boolean {
-  return /ur[il]$/i.test((is(node, "Identifier") ? node.name : keyOf(node)) ?? "");
+function isAddressByName(node: Node): boolean {
+  return /(ur[il]|host|port)$/i.test((is(node, "Identifier") ? node.name : keyOf(node)) ?? "");
 }
 
 function set(source: SourceCode, fixer: Rule.RuleFixer, redis: NodeOf<"NewExpression">, settings: Node | undefined, found: Lookup): Rule.Fix {
@@ -60,8 +70,9 @@ function set(source: SourceCode, fixer: Rule.RuleFixer, redis: NodeOf<"NewExpres
     return last ? fixer.insertTextAfter(plain(last), `, ${setting}`) : fixer.replaceText(plain(object), `{ ${setting} }`);
   }
   if (settings) return fixer.replaceText(plain(settings), `{ ${setting} }`);
-  const last = redis.arguments.at(-1);
-  if (last) return fixer.insertTextAfter(plain(last), `, { ${setting} }`);
+  // By tokens, since the last argument may have parentheses or a comma after it.
+  const [last] = redis.arguments.length > 0 ? source.getLastTokens(plain(redis), 2) : [];
+  if (last) return fixer.insertTextAfter(last, `${last.value === "," ? "" : ","} { ${setting} }`);
   return fixer.replaceTextRange([redis.callee.range[1], redis.range[1]], `${closing(source, redis)}({ ${setting} })`);
 }
 
