@@ -2,9 +2,11 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { Agent, request } from "node:http";
 import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { Queue } from "bullmq";
+import pg from "pg";
 import { emptyProject, run } from "../../sendoff/tests/support/project.mjs";
 import { binary, eventually, root, startRedis, startServer } from "../../sendoff/tests/support/servers.mjs";
 
@@ -12,7 +14,7 @@ describe("a service made from the packed tarballs", () => {
   const folder = emptyProject({ "full/notes.txt": "mine" });
   const service = join(folder, "My Service");
   const running = [];
-  let postgres, redis, env;
+  let postgres, redis, env, database;
 
   const create = (...args) =>
     run(folder, "npm", ["exec", "--offline", "--yes", "--cache", "cache", "--package", "./create-sendoff-0.1.0.tgz", "--", "create-sendoff", ...args]);
@@ -25,6 +27,13 @@ describe("a service made from the packed tarballs", () => {
     running.push(child);
     return child;
   };
+  const startApi = async () => {
+    const api = start("dist/src/api.js");
+    const [, port] = await eventually("the API", () => /listening on port (\d+)/.exec(api.output));
+    const call = (method, path, body) => fetch(`http://127.0.0.1:${port}${path}`, { method, body: JSON.stringify(body) });
+    return { api, port, call };
+  };
+  const order = { email: "buyer@example.com", cents: 1200 };
 
   before(async () => {
     [postgres, redis] = await Promise.all([startServer("postgres"), startRedis()]);
@@ -34,9 +43,12 @@ describe("a service made from the packed tarballs", () => {
     await create("My Service", "--tarballs", ".");
     await npm("install", "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund");
     await npm("run", "migrate");
+    database = new pg.Client(postgres.url);
+    await database.connect();
   });
-  after(() => {
+  after(async () => {
     running.forEach((child) => child.kill("SIGKILL"));
+    await database?.end();
     return Promise.all([postgres.stop(), redis.stop()]);
   });
 
@@ -60,11 +72,9 @@ describe("a service made from the packed tarballs", () => {
   });
 
   it("runs an order's job once, fails fast without Redis, and ends gracefully", async () => {
-    const [api, worker] = [start("dist/src/api.js"), start("dist/src/worker.js")];
-    start("node_modules/sendoff/bin/sendoff.mjs", "relay");
-    const [, port] = await eventually("the API", () => /listening on port (\d+)/.exec(api.output));
-    const call = (method, path, body) => fetch(`http://127.0.0.1:${port}${path}`, { method, body: JSON.stringify(body) });
-    const order = { email: "buyer@example.com", cents: 1200 };
+    const worker = start("dist/src/worker.js");
+    const relay = start("node_modules/sendoff/bin/sendoff.mjs", "relay");
+    const { api, call } = await startApi();
 
     assert.equal((await call("POST", "/orders", { ...order, cents: "12" })).status, 400);
     assert.deepEqual(await (await call("POST", "/orders", order)).json(), { id: 1 });
@@ -72,7 +82,10 @@ describe("a service made from the packed tarballs", () => {
 
     const queue = new Queue("receipts", { connection: { host: "127.0.0.1", port: redis.port } });
     try {
-      await (await queue.getJob(id)).retry("completed");
+      const job = await queue.getJob(id);
+      const { attempts, backoff, removeOnComplete, removeOnFail } = job.opts;
+      assert.deepEqual([attempts, backoff.type, removeOnComplete.count, removeOnFail.count], [8, "exponential", 1000, 5000]);
+      await job.retry("completed");
       await eventually("its second run", () => worker.output.match(/completed/g).length === 2);
       const bad = await queue.add("write", { order: 404 }, { attempts: 5 });
       await eventually("the bad job to fail", async () => (await bad.getState()) === "failed");
@@ -81,14 +94,47 @@ describe("a service made from the packed tarballs", () => {
       await queue.close();
     }
     assert.equal((await (await call("GET", "/orders/1")).json()).receipts, 1);
-    assert.equal((await call("POST", "/orders/1/receipt")).status, 202);
 
+    await database.query("begin; lock table receipts in share mode");
+    assert.equal((await call("POST", "/orders/1/receipt")).status, 202);
+    await eventually("the job to wait for the lock", async () => (await database.query("select from pg_locks where not granted")).rowCount);
     worker.kill("SIGTERM");
+    await database.query("commit");
     assert.deepEqual(await worker.ended, [0, null]);
+    assert.equal(worker.output.match(/completed/g).length, 3, worker.output);
+    relay.kill();
+    await relay.ended;
     await redis.kill();
     assert.equal((await call("POST", "/orders/1/receipt")).status, 503);
     assert.equal((await call("POST", "/orders", order)).status, 201);
     api.kill("SIGINT");
     assert.deepEqual(await api.ended, [0, null], api.output);
+  });
+
+  it("keeps neither an order nor its message if the other fails", async () => {
+    const { call } = await startApi();
+    const counts = async () => (await database.query("select (select count(*) from orders) o, (select count(*) from sendoff.messages) m")).rows;
+    const earlier = await counts();
+    await database.query("create function refuse() returns trigger language plpgsql as $$ begin raise 'refused'; end $$");
+    for (const table of ["orders", "sendoff.messages"]) {
+      await database.query(`create constraint trigger refuse after insert on ${table} initially deferred for each row execute function refuse()`);
+      assert.equal((await call("POST", "/orders", order)).status, 500);
+      await database.query(`drop trigger refuse on ${table}`);
+      assert.deepEqual(await counts(), earlier);
+    }
+  });
+
+  it("serves a connection again after a long body, takes a BOM and a query, and refuses an unsigned webhook", async () => {
+    const { port } = await startApi();
+    const agent = new Agent({ keepAlive: true, maxSockets: 1 });
+    const post = async (path, body) => {
+      const [response] = await once(request({ host: "127.0.0.1", port, path, method: "POST", agent }).end(body), "response");
+      await once(response.resume(), "end");
+      return response.statusCode;
+    };
+    assert.equal(await post("/orders", JSON.stringify(order) + " ".repeat(1_000_000)), 400);
+    assert.equal(await post("/orders?from=test", `\uFEFF${JSON.stringify(order)}`), 201);
+    assert.equal(await post("/webhooks/payments?from=test", "{}"), 400);
+    agent.destroy();
   });
 });

@@ -16,8 +16,7 @@ const redis = new Redis(setting("REDIS_URL"), { enableOfflineQueue: false, maxRe
 const receipts = new Queue<Receipt>("receipts", { connection: redis, defaultJobOptions: jobOptions });
 receipts.on("error", logErrorOf("Redis"));
 
-async function route(request: IncomingMessage): Promise<[status: number, body: object]> {
-  const line = `${request.method} ${request.url}`;
+async function route(line: string, request: IncomingMessage): Promise<[status: number, body: object]> {
   if (line === "POST /orders") {
     const order = await readJson(request);
     if (!isNewOrder(order)) return [400, { error: "send JSON with an email, and a positive whole number of cents" }];
@@ -39,21 +38,24 @@ async function writeAgain(order: number): Promise<[number, object]> {
 
 /** Gives `undefined` for what is not JSON, or is too long. */
 async function readJson(request: IncomingMessage): Promise<unknown> {
-  let text = "";
-  for await (const chunk of request.setEncoding("utf8").iterator({ destroyOnReturn: false })) {
-    text += chunk;
-    if (text.length > MOST_BODY_BYTES) return undefined;
+  let body = Buffer.alloc(0);
+  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
+    body = Buffer.concat([body, chunk]);
+    if (body.length > MOST_BODY_BYTES) break;
   }
+  // An unread rest would block the next request on this connection.
+  request.resume();
   try {
-    return JSON.parse(text);
+    return body.length > MOST_BODY_BYTES ? undefined : JSON.parse(new TextDecoder().decode(body));
   } catch {
     return undefined;
   }
 }
 
 const server = createServer(async (request, response) => {
-  if (request.method === "POST" && request.url === "/webhooks/payments") return onPayment(request, response);
-  const [status, body] = (await route(request).catch(logErrorOf("request"))) ?? [500, { error: "internal error" }];
+  const line = `${request.method} ${request.url?.split("?")[0]}`;
+  if (line === "POST /webhooks/payments") return onPayment(request, response);
+  const [status, body] = (await route(line, request).catch(logErrorOf("request"))) ?? [500, { error: "internal error" }];
   response.writeHead(status, { "content-type": "application/json" }).end(`${JSON.stringify(body)}\n`);
 });
 

@@ -12,8 +12,8 @@ await database.query(`
   );
   create index if not exists receipts_order on receipts (order_id);
   create table if not exists payments (
-    id      text    primary key,
-    status  text    not null,
-    version integer not null
+    id      text   primary key,
+    status  text   not null,
+    version bigint not null
   )`);
 await database.end();

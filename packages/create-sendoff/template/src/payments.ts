@@ -11,7 +11,7 @@ const webhook = new Webhook(setting("WEBHOOK_SECRET"));
 /** The signature covers the raw bytes. Whatever this throws is answered with 400. */
 function verify(body: Buffer, { headers }: IncomingMessage): PaymentEvent {
   const { payment, status, version } = Object(webhook.verify(body, headers as Record<string, string>)) as Partial<PaymentEvent>;
-  if (typeof payment !== "string" || typeof status !== "string" || typeof version !== "number" || !Number.isInteger(version)) {
+  if (typeof payment !== "string" || typeof status !== "string" || typeof version !== "number" || !Number.isSafeInteger(version)) {
     throw new Error("an event needs a payment, a status and a version");
   }
   return { id: String(headers["webhook-id"]), payment, status, version };

@@ -10,7 +10,8 @@ import { onPayment } from "../src/payments.js";
 
 const payment = "crashlab";
 const paid = { payment, status: "paid", version: 1 };
-const refunded = { payment, status: "refunded", version: 2 };
+// A version may be a time in milliseconds.
+const refunded = { payment, status: "refunded", version: Date.UTC(2030, 0) };
 
 const server = createServer(onPayment);
 after(() => Promise.all([once(server.close(), "close"), database.end()]));
