@@ -114,6 +114,7 @@ describe("a service made from the packed tarballs", () => {
   it("keeps neither an order nor its message if the other fails", async () => {
     const { call } = await startApi();
     const counts = async () => (await database.query("select (select count(*) from orders) o, (select count(*) from sendoff.messages) m")).rows;
+    assert.equal((await call("POST", "/orders", order)).status, 201);
     const earlier = await counts();
     await database.query("create function refuse() returns trigger language plpgsql as $$ begin raise 'refused'; end $$");
     for (const table of ["orders", "sendoff.messages"]) {
