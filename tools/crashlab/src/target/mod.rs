@@ -1,5 +1,6 @@
 //! The handler under test: at a URL, or a `tower` service in this process.
 
+mod reply;
 mod wire;
 
 use std::fmt;

@@ -8,16 +8,15 @@ use base64::Engine;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, join_all};
 use rustls::pki_types::ServerName;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsConnector;
 use url::{Position, Url};
 
+use super::reply::status;
 use super::{Answer, Delivery};
 
-const MOST_HEAD_BYTES: usize = 64 * 1024;
-const MOST_BODY_BYTES: usize = 1 << 20;
 /// Lets the server accept each connection and read what it has, so that only the last byte is left to do.
 const LINE_UP: Duration = Duration::from_millis(5);
 
@@ -108,36 +107,30 @@ fn request(url: &Url, Delivery { headers, body }: &Delivery) -> Vec<u8> {
         .collect()
 }
 
-async fn status(mut stream: Box<dyn Stream>) -> io::Result<u16> {
-    let mut received = Vec::new();
-    loop {
-        let mut headers = [httparse::EMPTY_HEADER; 256];
-        let mut response = httparse::Response::new(&mut headers);
-        match (response.parse(&received).map_err(io::Error::other)?, response.code) {
-            (httparse::Status::Complete(length), Some(100..200)) => drop(received.drain(..length)),
-            (httparse::Status::Complete(length), Some(status)) => {
-                let declared = response
-                    .headers
-                    .iter()
-                    .find(|header| header.name.eq_ignore_ascii_case("content-length"));
-                let declared = declared
-                    .and_then(|header| std::str::from_utf8(header.value).ok()?.trim().parse().ok());
-                let left = declared
-                    .unwrap_or(MOST_BODY_BYTES)
-                    .min(MOST_BODY_BYTES)
-                    .saturating_sub(received.len() - length);
-                // A handler may send its status first, and still be at work until the body ends.
-                let _ =
-                    tokio::io::copy(&mut stream.take(left as u64), &mut tokio::io::sink()).await;
-                return Ok(status);
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn all_copies_wait_with_only_their_last_byte_to_go() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let url = Url::parse(&format!("http://{}", listener.local_addr().unwrap())).unwrap();
+        let copies = vec![Delivery { headers: Default::default(), body: "[1]".into() }; 5];
+        let mut sending = send_together(&url, &copies, Duration::from_secs(10)).boxed();
+        let (mut connections, mut lined_up) = (Vec::new(), false);
+        while (&mut sending).now_or_never().is_none() {
+            connections.extend(listener.incoming().map_while(Result::ok).map(|one| (one, vec![])));
+            for (connection, received) in &mut connections {
+                connection.set_nonblocking(true).unwrap();
+                let _ = connection.read_to_end(received);
             }
-            _ if received.len() > MOST_HEAD_BYTES => {
-                return Err(io::Error::other("its headers are over 64 KiB"));
-            }
-            _ if stream.read_buf(&mut received).await? == 0 => {
-                return Err(io::Error::other("it closed the connection"));
-            }
-            _ => {}
+            lined_up |=
+                connections.iter().filter(|(_, received)| received.ends_with(b"[1")).count() == 5;
+            tokio::task::yield_now().await;
         }
+        assert!(lined_up);
     }
 }
