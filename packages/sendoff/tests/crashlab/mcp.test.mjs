@@ -13,7 +13,11 @@ describe("sendoff crashlab mcp", () => {
   const client = new Client({ name: "test", version: "1" });
   const call = (name, args = {}) => client.callTool({ name, arguments: args });
 
-  before(() => client.connect(new StdioClientTransport({ command: binary("sendoff"), args: ["crashlab", "mcp"] })));
+  const transport = new StdioClientTransport({ command: binary("sendoff"), args: ["crashlab", "mcp"], stderr: "pipe" });
+  let logged = "";
+  transport.stderr.on("data", (lines) => (logged += lines));
+
+  before(() => client.connect(transport));
   after(() => client.close());
 
   it("lists its tools and the scenarios", async () => {
@@ -54,4 +58,6 @@ describe("sendoff crashlab mcp", () => {
     }
     assert.ok(!existsSync(mark));
   });
+
+  it("logs nothing", () => assert.equal(logged, ""));
 });

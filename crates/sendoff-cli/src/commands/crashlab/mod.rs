@@ -64,6 +64,11 @@ pub struct Run {
 
 impl Crashlab {
     pub async fn run(self, flags: Flags) -> miette::Result<ExitCode> {
+        // Ignoring it would wipe DATABASE_URL's data in place of the database that was named.
+        if flags.database_url.is_some() {
+            let help = "put database_url in `reset` and `observe`, or set DATABASE_URL";
+            return Err(ConfigError::new("the crash lab does not take --database-url", help).into());
+        }
         match self {
             Self::Init { folder } => init::write(&folder.unwrap_or_default())?,
             Self::Run(run) => return run.run(flags.config).await,
@@ -86,6 +91,13 @@ impl Run {
                 "give --junit a file",
             )
             .into());
+        }
+        // `run --junit crashlab.toml` reads as a switch and a config, and would overwrite the config.
+        let extension = self.junit.as_deref().and_then(Path::extension);
+        if extension.is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+            let help =
+                "put the config first: sendoff crashlab run crashlab.toml --junit report.xml";
+            return Err(ConfigError::new("--junit would overwrite a TOML file", help).into());
         }
         let only: Result<Vec<Scenario>, Error> = self.only.iter().map(|id| id.parse()).collect();
         let lab = match self.file.or(config_flag).unwrap_or_else(|| "crashlab.toml".into()) {

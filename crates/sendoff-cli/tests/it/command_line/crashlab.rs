@@ -35,3 +35,14 @@ async fn init_writes_a_config_that_runs_once_its_urls_are_right() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn a_flag_that_would_lose_data_is_refused() {
+    let terminal = Terminal::new();
+    for (flag, value, words) in [
+        ("--junit", "crashlab.toml", "would overwrite"),
+        ("--database-url", "postgres://127.0.0.1:1/test", "does not take --database-url"),
+    ] {
+        terminal.sendoff(&["crashlab", "run", flag, value]).await.assert_fails(2, words);
+    }
+}
