@@ -28,7 +28,7 @@ pub struct Lab {
     pub(crate) sequence: Option<Sequence>,
     pub(crate) headers: HeaderMap,
     pub(crate) timeout: Duration,
-    pub(crate) settle: Duration,
+    pub(crate) settle: Option<Duration>,
     pub(crate) rounds: u32,
     only: Vec<Scenario>,
     allow_remote: bool,
@@ -59,7 +59,7 @@ impl Lab {
             sequence: None,
             headers: HeaderMap::new(),
             timeout: Duration::from_secs(10),
-            settle: Duration::ZERO,
+            settle: None,
             rounds: 5,
             only: Vec::new(),
             allow_remote: false,
@@ -107,8 +107,9 @@ impl Lab {
     }
 
     /// How long to wait before each observation, for a handler that works after it has answered.
+    /// By default `single-valid` measures it.
     pub fn settle(self, settle: Duration) -> Self {
-        Self { settle, ..self }
+        Self { settle: Some(settle), ..self }
     }
 
     /// How often a race is tried. The default is 5.

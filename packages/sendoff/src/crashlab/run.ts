@@ -17,7 +17,7 @@ export async function runCrashLab(options: CrashLabOptions): Promise<CrashLabRep
     child.stdin.on("error", () => undefined).end(input);
     const [report, complaint] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
     if (bridge.errors.length > 0) throw bridge.errors[0];
-    if (!report) throw new Error(`the crash lab could not run:\n${complaint.trimEnd()}`);
+    if (!report) throw new Error(`the crash lab could not run:\n${complaint.trimEnd().replace("--allow-remote", "allowRemote: true")}`);
     return JSON.parse(report) as CrashLabReport;
   } finally {
     bridge.close();

@@ -3,13 +3,15 @@ import type { CrashLabReport, ScenarioResult } from "./types.js";
 const LABELS = { pass: "pass", fail: "FAIL", "not-tested": "not tested" };
 
 const printable = (text: string): string =>
-  text.replace(/\p{Cc}/gu, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`);
+  text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`);
+
+const shortened = (text: string): string => (text.length > 2000 ? `${text.slice(0, 2000)}…` : text);
 
 function lines({ id, status, detail, expected, actual, cause, fix }: ScenarioResult): string[] {
   const notes = { expected: JSON.stringify(expected), actual: JSON.stringify(actual), cause, fix };
   return [
     `${LABELS[status].padEnd(10)}  ${id.padEnd(22)}  ${detail}`,
-    ...Object.entries(notes).flatMap(([name, text]) => (text ? [`${" ".repeat(12)}${`${name}:`.padEnd(9)} ${text}`] : [])),
+    ...Object.entries(notes).flatMap(([name, text]) => (text ? [`${" ".repeat(12)}${`${name}:`.padEnd(9)} ${shortened(text)}`] : [])),
   ];
 }
 

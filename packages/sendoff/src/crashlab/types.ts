@@ -39,7 +39,7 @@ export type CrashLabOptions = {
   headers?: Record<string, string>;
   /** For each delivery, reset and observation. Default 10,000. */
   timeoutMs?: number;
-  /** The wait before each observation, for a handler that works after it has answered. Default 0. */
+  /** The wait before each observation, for a handler that works after it has answered. By default it is measured. */
   settleMs?: number;
   /** How often a race is tried. Default 5. */
   rounds?: number;

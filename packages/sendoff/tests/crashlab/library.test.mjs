@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
 import { describe, it } from "node:test";
 import { verify } from "@octokit/webhooks-methods";
 import { runCrashLab, toText } from "sendoff/crashlab";
@@ -49,8 +52,34 @@ describe("runCrashLab", () => {
     await assert.rejects(runCrashLab({ ...stripeShop(), adapter: { reset: fail } }), RangeError);
   });
 
+  it("reports a handler that goes down, and keeps the results so far", async () => {
+    const { target: handler, ...options } = stripeShop();
+    const server = createServer(async (request, response) => {
+      const body = await text(request);
+      if (!body.endsWith("}")) return server.close().closeAllConnections();
+      const reply = await handler(new Request("http://127.0.0.1/", { method: "POST", headers: request.headers, body }));
+      response.writeHead(reply.status).end();
+    }).listen(0, "127.0.0.1");
+    await once(server, "listening");
+    const observe = () => (server.listening ? options.adapter.observe() : new Promise(() => {}));
+    const report = await runCrashLab({
+      ...options,
+      target: `http://127.0.0.1:${server.address().port}`,
+      adapter: { ...options.adapter, observe },
+      only: ["single-valid", "malformed-json", "raw-body"],
+      timeoutMs: 2000,
+    }).finally(() => server.close());
+    assert.match(toText(report), /^pass .*\nFAIL +malformed-json .*stopped listening[^]*\nnot tested +raw-body .*down since malformed-json/);
+  });
+
+  it("prints a state as text, and not all of a long one", () => {
+    const scenarios = [{ id: "raw-body", status: "fail", detail: "", actual: `\u009b\u202e${"x".repeat(9000)}` }];
+    assert.match(toText({ scenarios, summary: {} }), /"\\u\{9b\}\\u\{202e\}x{1997}…\n/);
+  });
+
   it("says what is wrong with its options", async () => {
     await assert.rejects(runCrashLab({ ...stripeShop(), provider: "paypal" }), /provider: unknown provider/);
     await assert.rejects(runCrashLab({ ...stripeShop(), expect: { credits: 1 } }), /has no `once`/);
+    await assert.rejects(runCrashLab({ ...stripeShop(), target: "http://shop.invalid/" }), /pass allowRemote: true/);
   });
 });

@@ -73,7 +73,7 @@ fn build(document: &Value, folder: &Path, expands: bool, allow_remote: bool) -> 
     lab.headers =
         root.get("headers").map(|fields| headers(&fields)).transpose()?.unwrap_or_default();
     lab.timeout = root.get("timeout").map_or(Ok(lab.timeout), |timeout| timeout.duration(1))?;
-    lab.settle = root.get("settle").map_or(Ok(lab.settle), |settle| settle.duration(0))?;
+    lab.settle = root.get("settle").map(|settle| settle.duration(0)).transpose()?;
     lab.rounds = root.get("rounds").map_or(Ok(lab.rounds), |rounds| rounds.count(1000))?;
 
     let access = |name| {

@@ -6,7 +6,9 @@ use tokio::time::{Instant, sleep};
 
 use super::bodies::oddly_written;
 use super::session::{Session, Stop, Verdict};
+use crate::Scenario;
 use crate::provider::Signing;
+use crate::state::matches;
 use crate::target::Answer;
 
 /// How far into the handler's usual time the sender hangs up.
@@ -21,8 +23,40 @@ impl Session<'_> {
     pub(super) async fn single_valid(&self) -> Verdict {
         let answer = self.accepts(&self.lab.event).await?;
         let expected = self.expectation("expect", self.lab.expect.as_ref(), false)?;
+        self.measure_settle(expected).await?;
         self.judge("one delivery", expected, &[answer], |_| true).await?;
-        Ok("one effect".into())
+        Ok(match self.measured_settle.get() {
+            Some(settle) => format!(
+                "one effect, in the background; `settle` is taken as {}ms",
+                settle.as_millis()
+            ),
+            None => "one effect".into(),
+        })
+    }
+
+    /// A handler that still knows the event's id skips every copy, whatever its bugs. The state after `reset` tells.
+    pub(super) async fn against_reset(
+        &self,
+        scenario: Scenario,
+        copies: impl Future<Output = Verdict>,
+    ) -> Verdict {
+        let expected = self.expectation("expect", self.lab.expect.as_ref(), true)?;
+        self.reset().await?;
+        let empty = self.state().await?.unwrap_or_default();
+        match copies.await {
+            Ok(_) if matches(expected, &empty) => Err(Stop::NotTested(
+                "the state matches `expect` straight after `reset`, so no effect can be seen"
+                    .into(),
+            )),
+            // After a hang-up, no effect is the very bug that is looked for.
+            Err(Stop::Failed(mut failure)) if scenario != Scenario::RetryAfterDisconnect => {
+                if failure.states.as_ref().is_some_and(|(_, actual)| *actual == empty) {
+                    failure.detail += "; nothing changed, as when `reset` leaves the record of event ids or `settle` is too short";
+                }
+                Err(Stop::Failed(failure))
+            }
+            verdict => verdict,
+        }
     }
 
     pub(super) async fn raw_body(&self) -> Verdict {
@@ -31,7 +65,7 @@ impl Session<'_> {
             Ok(expected) => {
                 self.judge("the same JSON, oddly written", expected, &[answer], |_| true).await?
             }
-            Err(_) => sleep(self.lab.settle).await,
+            Err(_) => sleep(self.settle()).await,
         }
         Ok("accepted".into())
     }
@@ -69,7 +103,7 @@ impl Session<'_> {
         let started = Instant::now();
         self.send(&self.event(&self.lab.event), Signing::Valid).await;
         let usual = started.elapsed().min(Duration::from_secs(2));
-        sleep(self.lab.settle).await;
+        sleep(self.settle()).await;
 
         for after in HANG_UP_AT.map(|share| usual.mul_f64(share)) {
             self.reset().await?;

@@ -2,6 +2,7 @@
 
 mod bodies;
 mod copies;
+mod judging;
 mod orders;
 mod rejections;
 mod session;
@@ -72,7 +73,7 @@ impl Scenario {
     pub fn diagnosis(self) -> (&'static str, &'static str) {
         match self {
             Self::SingleValid => (
-                "The secret, the provider or `expect` is not the handler's, or `reset` leaves its record of event ids.",
+                "Without a 2xx: the URL, secret or provider is not the handler's, or it does not verify the raw body. With a wrong state: `expect` is off, `settle` is too short, or `reset` leaves the record of event ids.",
                 "Mend this first, as the other scenarios rest on it. `reset` must also clear the inbox.",
             ),
             Self::DuplicateSequential => (

@@ -1,13 +1,14 @@
 //! The steps that scenarios are made of.
 
+use std::sync::OnceLock;
+use std::time::Duration;
+
 use http::{HeaderMap, HeaderValue};
 use serde_json::Value;
-use tokio::time::{sleep, timeout};
 use uuid::Uuid;
 
-use crate::lab::Hook;
 use crate::provider::{Event, Signer, Signing};
-use crate::state::{asserts_something, matches};
+use crate::state::asserts_something;
 use crate::target::{Answer, Delivery};
 use crate::{Error, Lab, Outcome, Scenario, Status};
 
@@ -17,6 +18,9 @@ const RETRIES: usize = 2;
 pub struct Session<'a> {
     pub(super) lab: &'a Lab,
     signer: Signer,
+    /// The settling time that `single-valid` found to be needed.
+    pub(super) measured_settle: OnceLock<Duration>,
+    down_since: OnceLock<Scenario>,
 }
 
 /// Why a scenario ends without passing.
@@ -45,14 +49,51 @@ pub(super) type Verdict = Result<String, Stop>;
 
 impl<'a> Session<'a> {
     pub fn new(lab: &'a Lab) -> Result<Self, Error> {
-        Ok(Self { lab, signer: Signer::new(lab.provider, &lab.secret)? })
+        Ok(Self {
+            lab,
+            signer: Signer::new(lab.provider, &lab.secret)?,
+            measured_settle: OnceLock::new(),
+            down_since: OnceLock::new(),
+        })
     }
 
     pub async fn run(&self, scenario: Scenario) -> Result<Outcome, Error> {
-        let verdict = match scenario {
+        let verdict = match self.down_since.get() {
+            Some(since) => {
+                Err(Stop::NotTested(format!("the handler has been down since {}", since.id())))
+            }
+            None => self.noting_a_crash(scenario, self.play(scenario).await).await,
+        };
+        match verdict {
+            Ok(detail) => Ok(Outcome::new(scenario, Status::Pass, detail)),
+            Err(Stop::NotTested(why)) => Ok(Outcome::new(scenario, Status::NotTested, why)),
+            Err(Stop::Failed(failure)) => {
+                let Failure { detail, states, order } = *failure;
+                let (expected, actual) = states
+                    .map(|(expected, actual)| {
+                        (self.hide_secret(expected), self.hide_secret(actual))
+                    })
+                    .unzip();
+                Ok(Outcome {
+                    expected,
+                    actual,
+                    order,
+                    ..Outcome::new(scenario, Status::Fail, detail)
+                })
+            }
+            Err(Stop::Broken(error)) => Err(error.at(format!("in {}", scenario.id()))),
+        }
+    }
+
+    async fn play(&self, scenario: Scenario) -> Verdict {
+        match scenario {
             Scenario::SingleValid => self.single_valid().await,
-            Scenario::DuplicateSequential => self.duplicate_sequential().await,
-            Scenario::DuplicateConcurrent => self.duplicate_concurrent().await,
+            Scenario::DuplicateSequential => {
+                self.against_reset(scenario, self.duplicate_sequential()).await
+            }
+            Scenario::DuplicateConcurrent => {
+                self.against_reset(scenario, self.duplicate_concurrent()).await
+            }
             Scenario::OutOfOrder => self.out_of_order().await,
             Scenario::InvalidSignature => self.rejects(&self.lab.event, Signing::WrongSecret).await,
             Scenario::MissingSignature => self.rejects(&self.lab.event, Signing::Missing).await,
@@ -62,22 +103,35 @@ impl<'a> Session<'a> {
             }
             Scenario::SequenceConcurrent => self.sequence_concurrent().await,
             Scenario::RawBody => self.raw_body().await,
-            Scenario::RetryAfterDisconnect => self.retry_after_disconnect().await,
-        };
-        match verdict {
-            Ok(detail) => Ok(Outcome::new(scenario, Status::Pass, detail)),
-            Err(Stop::NotTested(why)) => Ok(Outcome::new(scenario, Status::NotTested, why)),
-            Err(Stop::Failed(failure)) => {
-                let Failure { detail, states, order } = *failure;
-                let (expected, actual) = states.unzip();
-                Ok(Outcome {
-                    expected,
-                    actual,
-                    order,
-                    ..Outcome::new(scenario, Status::Fail, detail)
-                })
+            Scenario::RetryAfterDisconnect => {
+                self.against_reset(scenario, self.retry_after_disconnect()).await
             }
-            Err(Stop::Broken(error)) => Err(error.at(format!("in {}", scenario.id()))),
+        }
+    }
+
+    /// An uncaught error ends a Node process, and `observe` with it. That is a finding, not a broken set-up.
+    async fn noting_a_crash(&self, scenario: Scenario, verdict: Verdict) -> Verdict {
+        let went_wrong = matches!(verdict, Err(Stop::Failed(_) | Stop::Broken(_)));
+        if !went_wrong || self.lab.target.reach(self.lab.timeout).await.is_ok() {
+            return verdict;
+        }
+        self.down_since.get_or_init(|| scenario);
+        Err(Stop::failed(
+            "the handler stopped listening: this scenario, or the one before, crashed it".into(),
+        ))
+    }
+
+    /// A handler's state may hold its settings.
+    fn hide_secret(&self, state: Value) -> Value {
+        let secret = self.lab.secret.trim();
+        match state {
+            // A shorter one would turn up by chance.
+            Value::String(text) if secret.len() >= 6 => text.replace(secret, "(the secret)").into(),
+            Value::Array(items) => items.into_iter().map(|item| self.hide_secret(item)).collect(),
+            Value::Object(fields) => {
+                fields.into_iter().map(|(name, value)| (name, self.hide_secret(value))).collect()
+            }
+            other => other,
         }
     }
 
@@ -147,57 +201,5 @@ impl<'a> Session<'a> {
             }
         }
         answers
-    }
-
-    pub(super) async fn reset(&self) -> Result<(), Stop> {
-        self.call("reset", self.lab.reset.as_ref()).await.map(drop)
-    }
-
-    /// After the whole settling time: a state that is right early may yet get a second effect.
-    pub(super) async fn settled_state(&self) -> Result<Option<Value>, Stop> {
-        if self.lab.observe.is_some() && !self.lab.settle.is_zero() {
-            sleep(self.lab.settle).await;
-        }
-        self.state().await
-    }
-
-    pub(super) async fn state(&self) -> Result<Option<Value>, Stop> {
-        self.call("observe", self.lab.observe.as_ref()).await
-    }
-
-    /// Fails unless the state is `expected`, and every answer `is_fine`. `what` was sent.
-    pub(super) async fn judge(
-        &self,
-        what: &str,
-        expected: &Value,
-        answers: &[Answer],
-        is_fine: fn(&Answer) -> bool,
-    ) -> Result<(), Stop> {
-        let actual = self.settled_state().await?.unwrap_or_default();
-        let problem = match (matches(expected, &actual), answers.iter().all(is_fine)) {
-            (true, true) => return Ok(()),
-            (true, false) => "the state is right, but the provider would go on retrying",
-            (false, _) => "the state is wrong",
-        };
-        let mut kinds: Vec<_> = answers.iter().map(Answer::to_string).collect();
-        kinds.sort();
-        kinds.dedup();
-        let detail = format!("after {what}, answered with {}, {problem}", kinds.join(" and "));
-        Err(Stop::Failed(Box::new(Failure {
-            detail,
-            states: Some((expected.clone(), actual)),
-            order: None,
-        })))
-    }
-
-    async fn call<T>(&self, name: &str, hook: Option<&Hook<T>>) -> Result<Option<T>, Stop> {
-        let Some(hook) = hook else { return Ok(None) };
-        let why = match timeout(self.lab.timeout, hook()).await {
-            Ok(Ok(value)) => return Ok(Some(value)),
-            Ok(Err(error)) => error.to_string(),
-            Err(_) => format!("it took over {:?}", self.lab.timeout),
-        };
-        let help = format!("try `{name}` by hand, and see that your application is still running");
-        Err(Stop::Broken(Error::failure(format!("`{name}` failed: {why}"), help)))
     }
 }

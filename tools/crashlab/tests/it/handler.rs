@@ -87,7 +87,10 @@ async fn hook(State((bug, books)): State<Shop>, headers: HeaderMap, body: String
     match bug {
         Bug::DropsTheWork => {}
         Bug::Hangs => std::future::pending().await,
-        Bug::ForgetsIdsLater => drop(tokio::spawn(work(Bug::ForgetsIds, books, id, event))),
+        Bug::ForgetsIdsLater => drop(tokio::spawn(async move {
+            sleep(15 * WORK).await;
+            work(Bug::ForgetsIds, books, id, event).await
+        })),
         _ => work(bug, books, id, event).await,
     }
     StatusCode::OK

@@ -1,5 +1,7 @@
 //! Each planted bug is caught every time.
 
+use std::time::Duration;
+
 use futures_util::future::join_all;
 use sendoff_crashlab::{Lab, Outcome, Scenario, Status, config, demo};
 use serde_json::json;
@@ -42,7 +44,7 @@ async fn each_bug_is_caught_in_twenty_of_twenty_runs() {
     ];
     for (bug, scenario) in planted {
         for _ in 0..20 {
-            let outcome = outcome(lab(bug).await, scenario).await;
+            let outcome = outcome(lab(bug).await.settle(Duration::ZERO), scenario).await;
             assert_eq!(outcome.status, Status::Fail, "{bug:?}: {outcome:?}");
         }
     }
@@ -64,8 +66,7 @@ async fn a_failure_names_the_order() {
 
 #[tokio::test]
 async fn background_work_is_judged_after_it_has_settled() {
-    let patient =
-        async || lab(Bug::ForgetsIdsLater).await.settle(std::time::Duration::from_millis(500));
+    let patient = async || lab(Bug::ForgetsIdsLater).await.settle(Duration::from_secs(1));
     assert_eq!(outcome(patient().await, Scenario::SingleValid).await.status, Status::Pass);
     assert_eq!(
         outcome(patient().await, Scenario::DuplicateSequential).await.actual.unwrap()["effects"],
@@ -74,8 +75,41 @@ async fn background_work_is_judged_after_it_has_settled() {
 }
 
 #[tokio::test]
+async fn the_settling_time_is_measured_if_none_is_given() {
+    let lab = lab(Bug::ForgetsIdsLater)
+        .await
+        .only([Scenario::SingleValid, Scenario::DuplicateSequential]);
+    let report = lab.run().await.unwrap();
+    assert_eq!(report.scenarios[0].status, Status::Pass, "{report}");
+    assert_eq!(report.scenarios[1].actual.as_ref().unwrap()["effects"], 3, "{report}");
+}
+
+#[tokio::test]
+async fn a_reset_that_clears_nothing_passes_no_race() {
+    let lab = lab(Bug::None).await.reset(async || Ok(())).expect(json!({ "credits": 100 }));
+    let report =
+        lab.only([Scenario::SingleValid, Scenario::DuplicateConcurrent]).run().await.unwrap();
+    assert_eq!(report.scenarios[1].status, Status::NotTested, "{report}");
+}
+
+#[tokio::test]
+async fn copies_without_an_effect_point_to_reset() {
+    let outcome = outcome(lab(Bug::DropsTheWork).await, Scenario::DuplicateSequential).await;
+    assert!(outcome.detail.contains("`reset` leaves"), "{outcome:?}");
+}
+
+#[tokio::test]
+async fn a_state_shows_no_secret_and_drives_no_terminal() {
+    let lab =
+        lab(Bug::None).await.observe(async || Ok(json!({ "notes": [SECRET, "\u{9b}\u{202e}"] })));
+    let report = lab.only([Scenario::RawBody]).run().await.unwrap();
+    assert!(!json!(report).to_string().contains(SECRET));
+    assert!(report.to_string().contains(r#"["(the secret)","\u{9b}\u{202e}"]"#), "{report}");
+}
+
+#[tokio::test]
 async fn a_handler_that_hangs_fails_by_time_out() {
-    let lab = lab(Bug::Hangs).await.timeout(std::time::Duration::from_secs(1));
+    let lab = lab(Bug::Hangs).await.timeout(Duration::from_secs(1));
     assert!(outcome(lab, Scenario::SingleValid).await.detail.contains("timed out after 1s"));
 }
 
