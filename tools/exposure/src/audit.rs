@@ -45,7 +45,7 @@ impl Scope {
         }
         let folder = |flag: &str, path: &PathBuf| {
             let found = path.canonicalize().ok().filter(|path| path.is_dir());
-            found.ok_or_else(|| format!("{} is not a folder; correct {flag}", path.display()))
+            found.ok_or_else(|| format!("{} is not a folder; correct {flag}", secret::shown(path)))
         };
         let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
         Ok(Self {
@@ -107,8 +107,7 @@ impl Audit {
     }
 
     pub fn skip(&mut self, path: &Path, reason: &str) {
-        self.not_checked
-            .insert(NotChecked { path: path.display().to_string(), reason: reason.into() });
+        self.not_checked.insert(NotChecked { path: secret::shown(path), reason: reason.into() });
     }
 
     /// `keys` lead to the secret within the file.
@@ -128,7 +127,7 @@ impl Audit {
         self.findings.insert(Finding {
             severity: category.severity(),
             category,
-            path: path.display().to_string(),
+            path: secret::shown(path),
             entry: (!keys.is_empty()).then(|| keys.join(" > ")),
             kind: found.issuer().unwrap_or(what).into(),
             fingerprint: found.fingerprint(),
@@ -142,7 +141,7 @@ impl Audit {
         entry: Option<String>,
         kind: String,
     ) {
-        let path = path.display().to_string();
+        let path = secret::shown(path);
         self.findings.insert(Finding {
             severity,
             category: Category::Persistence,

@@ -49,8 +49,20 @@ const OFF_LIMITS: &[&str] = &[
     ".kdbx/",
 ];
 /// Other people's code, and history.
-const NOT_WALKED: &[&str] =
-    &["node_modules", ".git", ".venv", "venv", "site-packages", ".cache", ".yarn", ".pnpm-store"];
+const NOT_WALKED: &[&str] = &[
+    "node_modules",
+    ".git",
+    ".venv",
+    "venv",
+    "site-packages",
+    ".cache",
+    ".yarn",
+    ".pnpm-store",
+    ".npm",
+    ".bun",
+    ".cargo",
+    ".rustup",
+];
 
 fn is_off_limits(path: &Path) -> bool {
     let path = format!("{}/", path.to_string_lossy().to_lowercase());

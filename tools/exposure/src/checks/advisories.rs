@@ -70,7 +70,7 @@ impl Advisories {
         )
         .to_lowercase();
         let is_malware = source.starts_with("MAL-")
-            || ["malicious", "malware", "\"mal-", "cwe-506"]
+            || ["\"malicious ", "embedded malicious", "malware", "\"mal-", "cwe-506"]
                 .iter()
                 .any(|word| about.contains(word));
         let for_npm =

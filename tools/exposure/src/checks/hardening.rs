@@ -7,6 +7,7 @@ use super::workflows;
 use crate::audit::{Audit, Scope};
 use crate::finding::{Advice, Finding};
 use crate::formats::{Format, leaves};
+use crate::secret::shown;
 
 pub const TRUST: &str = "add the workflow as the package's trusted publisher, give its job `permissions: { id-token: write }`, \
                          and revoke the token";
@@ -31,6 +32,8 @@ const KEYRINGS: [(&str, &str); 5] = [
         "use `aws configure sso`, or a credential_process that reads the keyring, and delete the key",
     ),
 ];
+
+const PNPM_GLOBAL: [&str; 2] = [".config/pnpm/config.yaml", "Library/Preferences/pnpm/config.yaml"];
 
 pub fn hardening(scope: &Scope, files: &BTreeSet<PathBuf>, audit: &mut Audit) -> BTreeSet<Advice> {
     let mut advice: BTreeSet<_> = audit.findings.iter().filter_map(for_finding).collect();
@@ -77,11 +80,13 @@ fn for_finding(Finding { path, kind, .. }: &Finding) -> Option<Advice> {
 /// For the package manager that the folder uses. Its own setting beats the home's.
 fn installs(folder: &Path, home: &Path, audit: &mut Audit) -> Vec<Advice> {
     let mut setting = |file: &str, format, name: &str| {
-        [folder, home].iter().find_map(|folder| {
-            let tree = audit.parse(&folder.join(file), format)?;
+        let global = PNPM_GLOBAL.iter().filter(|_| file == "pnpm-workspace.yaml");
+        let paths = [folder.join(file), home.join(file)].into_iter();
+        paths.chain(global.map(|path| home.join(path))).find_map(|path| {
+            let tree = audit.parse(&path, format)?;
             leaves(&tree)
                 .into_iter()
-                .rfind(|(keys, _)| keys.last() == Some(&name))
+                .rfind(|(key, _)| *key == name)
                 .map(|(_, value)| value.to_lowercase())
         })
     };
@@ -111,6 +116,16 @@ fn installs(folder: &Path, home: &Path, audit: &mut Audit) -> Vec<Advice> {
             "add `npmMinimalAgeGate: 4320` (minutes) to .yarnrc.yml; Yarn 4.10 or later",
         ];
         (is(own("enableScripts"), "false"), is_an_age(own("npmMinimalAgeGate")), fixes)
+    } else if folder.join("yarn.lock").exists() {
+        let fixes = [
+            "add `ignore-scripts true` to .yarnrc",
+            "Yarn 1 has no such setting: move to Yarn 4.10 or later, and add `npmMinimalAgeGate: 4320` (minutes) to .yarnrc.yml",
+        ];
+        (
+            npm_ignores || is(setting(".yarnrc", Format::Npmrc, "ignore-scripts"), "true"),
+            false,
+            fixes,
+        )
     } else {
         let fixes = [
             "add `ignore-scripts=true` to .npmrc",
@@ -134,7 +149,7 @@ fn installs(folder: &Path, home: &Path, audit: &mut Audit) -> Vec<Advice> {
     ];
     let advice = |(_, check, problem, fix): (bool, _, &str, _)| Advice {
         check,
-        path: folder.display().to_string(),
+        path: shown(folder),
         problem: problem.into(),
         fix,
     };

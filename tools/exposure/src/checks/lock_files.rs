@@ -14,13 +14,19 @@ type Package = (String, String);
 pub fn check(path: &Path, advisories: &Advisories, audit: &mut Audit) {
     let packages = match files::name(path) {
         "package-lock.json" | "npm-shrinkwrap.json" => {
-            audit.parse(path, Format::Json).map(|tree| npm(&tree))
+            audit.parse(path, Format::Json).map(|tree| (tree.is_array(), npm(&tree)))
         }
-        "pnpm-lock.yaml" => audit.parse(path, Format::Yaml).map(|tree| pnpm(&tree)),
-        "yarn.lock" => audit.read(path).map(|text| yarn(&text)),
+        "pnpm-lock.yaml" => {
+            audit.parse(path, Format::Yaml).map(|tree| (tree[0].is_array(), pnpm(&tree)))
+        }
+        "yarn.lock" => audit.read(path).map(|text| (!is_yarn(&text), yarn(&text))),
         _ => None,
     };
-    for (name, version) in packages.into_iter().flatten() {
+    let Some((is_malformed, packages)) = packages else { return };
+    if is_malformed {
+        audit.skip(path, "it is not a valid lock file");
+    }
+    for (name, version) in packages {
         for (severity, kind) in advisories.against(&name, &version) {
             audit.infected(severity, path, Some(format!("{name}@{version}")), kind);
         }
@@ -61,11 +67,21 @@ fn pnpm(documents: &Value) -> Vec<Package> {
     keys.filter_map(package).collect()
 }
 
+/// Each line at the margin is a comment, or heads an entry.
+fn is_yarn(text: &str) -> bool {
+    let mut heads =
+        text.lines().map(str::trim_end).filter(|line| !line.starts_with([' ', '\t', '#']));
+    heads.all(|line| line.is_empty() || line.ends_with(':'))
+}
+
 /// Yarn 1's format is not YAML, and later ones differ from it only by colons.
 fn yarn(text: &str) -> Vec<Package> {
-    let (mut name, mut packages) = (None, Vec::new());
+    let (mut head, mut name, mut packages) = (None, None, Vec::new());
     for line in text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')) {
-        if !line.starts_with([' ', '\t']) {
+        if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| line.starts_with(mark)) {
+            // Yarn merges both sides of a conflict.
+            name = head;
+        } else if !line.starts_with([' ', '\t']) {
             let first = line
                 .split(',')
                 .next()
@@ -76,7 +92,14 @@ fn yarn(text: &str) -> Vec<Package> {
             let real = |(name, range)| {
                 str::strip_prefix(range, "npm:").and_then(split).map_or(name, |(real, _)| real)
             };
-            name = split(first).map(real);
+            // A project's own package may share its name with a malicious one.
+            let is_own = |range: &str| {
+                ["workspace:", "link:", "portal:", "file:"]
+                    .iter()
+                    .any(|start| range.starts_with(start))
+            };
+            head = split(first).filter(|(_, range)| !is_own(range)).map(real);
+            name = head;
         } else if let Some(version) =
             line.trim().strip_prefix("version").filter(|rest| rest.starts_with([' ', ':']))
         {

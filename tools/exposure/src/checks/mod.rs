@@ -48,7 +48,9 @@ pub fn project_file(path: &Path, advisories: &Advisories, audit: &mut Audit) {
     let is_code = ["ts", "js", "mjs", "json", "swp", "vault"]
         .iter()
         .any(|end| name.ends_with(&format!(".{end}")));
-    if (name.starts_with(".env.") && !is_code || name.ends_with(".env")) && !is_example {
+    let is_a_variant =
+        name.strip_prefix(".env").is_some_and(|rest| rest.starts_with(['.', '-', '_']));
+    if (is_a_variant && !is_code || name.ends_with(".env")) && !is_example {
         credentials::check(path, &places::DOTENV, audit);
     } else if let Some((_, place)) =
         IN_PROJECT.iter().find(|(ends, _)| ends.iter().any(|end| path.ends_with(end)))

@@ -26,6 +26,9 @@ const DISGUISES: [&str; 18] = [
     "txt", "md", "css", "dict", "dat",
 ];
 
+/// A worm's loader, which passes for an editor's own setup.
+const LOADERS: [&str; 2] = [".claude/setup.mjs", ".vscode/setup.mjs"];
+
 /// By name alone: nothing of it is opened.
 pub fn monitor(home: &Path, audit: &mut Audit) {
     for folder in FOLDERS {
@@ -74,8 +77,10 @@ fn suspicion(line: &str) -> Option<&'static str> {
             .next()
             .is_some_and(|name| RUNNERS.contains(&name))
     };
-    let is_disguised =
-        |word: &str| word.rsplit_once('.').is_some_and(|(_, end)| DISGUISES.contains(&end));
+    let is_disguised = |word: &str| {
+        word.rsplit_once('.').is_some_and(|(_, end)| DISGUISES.contains(&end))
+            || LOADERS.iter().any(|end| word.ends_with(end))
+    };
     if words.first().is_some_and(|word| is_disguised(word))
         || words.windows(2).any(|pair| is_runner(pair[0]) && is_disguised(pair[1]))
     {

@@ -5,13 +5,15 @@ use std::path::PathBuf;
 use crate::audit::{Audit, Scope};
 use crate::files;
 use crate::finding::Category::{self, Ai, Cloud, Dotenv, Github, Kubernetes, Paas, Registry};
-use crate::formats::Format::{self, Ini, Json, Lines, Netrc, Npmrc, Toml, Yaml};
+use crate::formats::Format::{self, Ini, Json, Netrc, Npmrc, Terraformrc, Toml, Urls, Yaml};
 
 pub struct Place {
     pub category: Category,
     pub format: Format,
     pub what: &'static str,
     pub keys: Keys,
+    /// If there are any, only these parts of the file count.
+    pub parts: &'static [&'static str],
 }
 
 pub enum Keys {
@@ -21,8 +23,6 @@ pub enum Keys {
     All,
     /// Users' own settings, which may be anything.
     Settings,
-    /// The same, but only in these parts of the file.
-    SettingsUnder(&'static [&'static str]),
 }
 
 const fn place(
@@ -31,48 +31,61 @@ const fn place(
     what: &'static str,
     keys: &'static [&'static str],
 ) -> Place {
-    Place { category, format, what, keys: Keys::Issued(keys) }
+    Place { category, format, what, keys: Keys::Issued(keys), parts: &[] }
 }
 
 const fn ai(format: Format) -> Place {
-    Place { category: Ai, format, what: "key in an AI tool's config", keys: Keys::Settings }
+    Place { keys: Keys::Settings, ..place(Ai, format, "key in an AI tool's config", &[]) }
 }
 
 pub const DOTENV: Place =
-    Place { category: Dotenv, format: Format::Dotenv, what: "secret", keys: Keys::Settings };
+    Place { keys: Keys::Settings, ..place(Dotenv, Format::Dotenv, "secret", &[]) };
 const NPM: Place = place(Registry, Npmrc, "npm login", &["_authToken"]);
-const YARN: Place = place(Registry, Yaml, "npm login", &["npmAuthToken"]);
-const COMPOSER: Place = place(
-    Registry,
-    Json,
-    "Composer login",
-    &["github-oauth", "gitlab-oauth", "gitlab-token", "bearer", "consumer-secret"],
-);
-const CLAUDE_PARTS: &[&str] = &["mcpServers", "primaryApiKey", "env"];
+const YARN: Place = place(Registry, Yaml, "npm login", &["npmAuthToken", "authToken"]);
+const BUN: Place = place(Registry, Toml, "npm login", &["token"]);
+/// Many an `auth.json` is a login page's translation.
+const COMPOSER: Place = Place {
+    parts: &[
+        "http-basic",
+        "bearer",
+        "github-oauth",
+        "gitlab-oauth",
+        "gitlab-token",
+        "bitbucket-oauth",
+        "forgejo-token",
+    ],
+    ..place(
+        Registry,
+        Json,
+        "Composer login",
+        &["github-oauth", "gitlab-oauth", "gitlab-token", "bearer", "consumer-secret", "token"],
+    )
+};
 
-/// `*` is any one name, and `APP` each folder in which applications keep their settings.
+/// `*` is any name, or any start of one, and `APP` each folder in which applications keep their settings.
 pub const IN_HOME: &[(&[&str], Place)] = &[
-    (&[".npmrc", ".config/pnpm/rc", "Library/Preferences/pnpm/rc"], NPM),
-    (&[".yarnrc.yml"], YARN),
+    (&[".npmrc", ".yarnrc", "APP/pnpm/rc", "APP/pnpm/auth.ini"], NPM),
+    (&[".yarnrc.yml", "APP/pnpm/config.yaml"], YARN),
+    (&[".bunfig.toml"], BUN),
     (&[".pypirc"], place(Registry, Ini, "PyPI login", &[])),
     (
         &[".gem/credentials", ".local/share/gem/credentials"],
-        Place { category: Registry, format: Yaml, what: "RubyGems key", keys: Keys::All },
+        Place { keys: Keys::All, ..place(Registry, Yaml, "RubyGems key", &[]) },
     ),
     (
-        &[".cargo/credentials.toml", ".cargo/credentials"],
+        &[".cargo/credentials.toml", ".cargo/credentials", ".cargo/config.toml"],
         place(Registry, Toml, "Cargo token", &["token", "secret-key"]),
     ),
     (&[".composer/auth.json", ".config/composer/auth.json"], COMPOSER),
     (&[".config/gh/hosts.yml"], place(Github, Yaml, "GitHub token", &["oauth_token"])),
-    (&[".git-credentials", ".config/git/credentials"], place(Github, Lines, "Git login", &[])),
+    (&[".git-credentials", ".config/git/credentials"], place(Github, Urls, "Git login", &[])),
     (&[".netrc", "_netrc"], place(Github, Netrc, "login", &[])),
     (
         &[".aws/credentials", ".aws/config"],
         place(Cloud, Ini, "AWS key", &["aws_secret_access_key", "aws_session_token"]),
     ),
     (
-        &[".aws/sso/cache/*", ".aws/cli/cache/*"],
+        &[".aws/sso/cache/*.json", ".aws/cli/cache/*.json", ".aws/login/cache/*.json"],
         place(Cloud, Json, "AWS session", &["accessToken", "refreshToken", "SecretAccessKey"]),
     ),
     (
@@ -91,13 +104,13 @@ pub const IN_HOME: &[(&[&str], Place)] = &[
         place(Cloud, Json, "Azure login", &["secret", "accessToken", "refreshToken"]),
     ),
     (&[".terraform.d/credentials.tfrc.json"], place(Cloud, Json, "Terraform token", &["token"])),
-    (&[".terraformrc"], place(Cloud, Npmrc, "Terraform token", &["token"])),
+    (&[".terraformrc"], place(Cloud, Terraformrc, "Terraform token", &["token"])),
     (
         &[".pulumi/credentials.json"],
         place(Cloud, Json, "Pulumi token", &["accessTokens", "accessToken"]),
     ),
     (
-        &[".kube/config"],
+        &[".kube/config", ".kube/*.yaml", ".kube/*.yml"],
         place(
             Kubernetes,
             Yaml,
@@ -123,7 +136,8 @@ pub const IN_HOME: &[(&[&str], Place)] = &[
         &["APP/netlify/config.json", ".netlify/config.json"],
         place(Paas, Json, "Netlify token", &["token"]),
     ),
-    (&[".claude.json"], Place { keys: Keys::SettingsUnder(CLAUDE_PARTS), ..ai(Json) }),
+    (&[".claude.json"], Place { parts: &["mcpServers", "primaryApiKey", "env"], ..ai(Json) }),
+    (&["APP/Code/User/settings.json"], Place { parts: &["mcp"], ..ai(Json) }),
     (
         &[".claude/.credentials.json"],
         place(Ai, Json, "AI tool's login", &["accessToken", "refreshToken"]),
@@ -142,6 +156,8 @@ pub const IN_HOME: &[(&[&str], Place)] = &[
             "APP/Claude/claude_desktop_config.json",
             "APP/Code/User/mcp.json",
             "APP/zed/settings.json",
+            "APP/opencode/opencode.json",
+            "APP/opencode/auth.json",
         ],
         ai(Json),
     ),
@@ -152,7 +168,10 @@ pub const IN_HOME: &[(&[&str], Place)] = &[
 
 /// By how the path ends.
 pub const IN_PROJECT: &[(&[&str], Place)] = &[
-    (&[".npmrc"], NPM),
+    (&[".npmrc", ".yarnrc"], NPM),
+    (&["bunfig.toml"], BUN),
+    (&[".envrc", ".dev.vars"], DOTENV),
+    (&[".codex/config.toml"], ai(Toml)),
     (&[".yarnrc.yml"], YARN),
     (&["auth.json"], COMPOSER),
     (
@@ -162,6 +181,7 @@ pub const IN_PROJECT: &[(&[&str], Place)] = &[
             ".vscode/mcp.json",
             ".claude/settings.json",
             ".claude/settings.local.json",
+            ".gemini/settings.json",
         ],
         ai(Json),
     ),
@@ -175,6 +195,7 @@ const MOVED: &[(&str, &str)] = &[
     ("XDG_CONFIG_HOME", ".config"),
     ("XDG_DATA_HOME", ".local/share"),
     ("NPM_CONFIG_USERCONFIG", ".npmrc"),
+    ("npm_config_userconfig", ".npmrc"),
     ("CARGO_HOME", ".cargo"),
     ("GH_CONFIG_DIR", ".config/gh"),
     ("AWS_SHARED_CREDENTIALS_FILE", ".aws/credentials"),
@@ -194,12 +215,14 @@ pub fn locate(pattern: &str, scope: &Scope, audit: &mut Audit) -> Vec<PathBuf> {
     if let Some((folder, rest)) = pattern.split_once("/*") {
         let inside =
             locate(folder, scope, audit).into_iter().flat_map(|folder| files::list(&folder, audit));
-        return inside.map(|path| followed_by(path, rest)).collect();
+        let fits = |path: &PathBuf| rest.starts_with('/') || files::name(path).ends_with(rest);
+        return inside.filter(fits).map(|path| followed_by(path, rest)).collect();
     }
     let mut paths = vec![scope.home.join(pattern)];
     for (variable, start) in MOVED.iter().filter(|_| scope.is_own_home) {
-        if let Some((rest, value)) = pattern.strip_prefix(start).zip(scope.variables.get(*variable))
-        {
+        let rest =
+            pattern.strip_prefix(start).filter(|rest| rest.is_empty() || rest.starts_with('/'));
+        if let Some((rest, value)) = rest.zip(scope.variables.get(*variable)) {
             // Such a variable sometimes holds the credential itself, which must not be shown as a path.
             paths.extend(
                 std::env::split_paths(value)

@@ -4,22 +4,30 @@ use serde_json::Value;
 
 use super::entry;
 
-/// Not INI to the letter: a key such as `//host/:_authToken` holds a colon.
+/// Not INI to the letter: a key such as `//host/:_authToken` holds a colon, and one without a value is true.
 pub fn npmrc(text: &str) -> Value {
-    let pairs = text
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.starts_with(['#', ';']))
-        .filter_map(|line| line.split_once('='));
-    let setting = |(key, value): (&str, &str)| {
-        let value = quoted(value.trim()).map_or_else(
+    let setting = |line: &str| {
+        let (key, rest) = quoted(line).unwrap_or_else(|| {
+            line.split_at(line.find(|c: char| c == '=' || c.is_whitespace()).unwrap_or(line.len()))
+        });
+        let rest = if rest.is_empty() { "true" } else { rest.trim_start() };
+        let value = rest.strip_prefix('=').unwrap_or(rest).trim();
+        let value = quoted(value).map_or_else(
             || value.split(['#', ';']).next().unwrap_or_default().trim(),
             |(inside, _)| inside,
         );
-        let (scope, name) = key.trim().rsplit_once(':').unwrap_or(("", key.trim()));
+        let (scope, name) = key.rsplit_once(':').unwrap_or(("", key));
         entry(scope, entry(name, value.into()))
     };
-    pairs.map(setting).collect()
+    let lines = text.lines().map(str::trim);
+    lines.filter(|line| !line.is_empty() && !line.starts_with(['#', ';'])).map(setting).collect()
+}
+
+pub fn urls(text: &str) -> (Value, Option<String>) {
+    let lines = || text.lines().map(|line| Some(line.trim()).filter(|line| !line.starts_with('#')));
+    let stray =
+        lines().position(|line| line.is_some_and(|line| !line.is_empty() && !line.contains("://")));
+    (lines().collect(), stray.map(|at| format!("line {} is no URL", at + 1)))
 }
 
 /// As Node's dotenv reads it. A line that is no setting is passed over, and the first such is named.
@@ -27,25 +35,30 @@ pub fn dotenv(text: &str) -> (Value, Option<String>) {
     let (mut settings, mut rest, mut problem) = (Vec::new(), text.trim_start(), None);
     while !rest.is_empty() {
         let (line, mut after) = rest.split_once('\n').unwrap_or((rest, ""));
-        let name = line
-            .split_once('=')
-            .map(|(name, _)| name.strip_prefix("export ").unwrap_or(name).trim());
+        let split = line
+            .find(['=', ':'])
+            .filter(|at| line[*at..].starts_with('=') || line[*at..].starts_with(": "));
+        let name = split.map(|at| match line[..at].trim_end().split_once([' ', '\t']) {
+            Some(("export", name)) => name.trim(),
+            _ => line[..at].trim(),
+        });
         match name.filter(|name| {
             !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
         }) {
             Some(name) => {
-                let start = rest
-                    .split_once('=')
-                    .map_or("", |(_, value)| value.trim_start_matches([' ', '\t']));
+                let start = rest[split.unwrap_or_default() + 1..].trim_start_matches([' ', '\t']);
                 let plain = start
                     .split('\n')
                     .next()
                     .and_then(|line| line.split(" #").next())
                     .filter(|value| !value.starts_with('#'));
-                let value = quoted(start).map_or(plain.unwrap_or_default(), |(inside, end)| {
-                    after = end.split_once('\n').map_or("", |(_, after)| after);
-                    inside
-                });
+                let value = quoted(start).or_else(|| pem(start)).map_or(
+                    plain.unwrap_or_default(),
+                    |(inside, end)| {
+                        after = end.split_once('\n').map_or("", |(_, after)| after);
+                        inside
+                    },
+                );
                 settings.push(entry(name, value.into()));
             }
             None if line.starts_with('#') || problem.is_some() => {}
@@ -61,8 +74,20 @@ pub fn dotenv(text: &str) -> (Value, Option<String>) {
     (settings.into(), problem)
 }
 
+/// A key that was pasted without quotes. Its lines must not be taken for names, which are shown.
+fn pem(text: &str) -> Option<(&str, &str)> {
+    let is_part = |line: &&str| {
+        line.starts_with("-----")
+            || !line.trim_end().trim_end_matches('=').contains(['=', '_', '#'])
+    };
+    let (first, rest) =
+        text.split_once('\n').filter(|(first, _)| first.starts_with("-----BEGIN"))?;
+    let length: usize = rest.split('\n').take_while(is_part).map(|line| line.len() + 1).sum();
+    Some(text.split_at(first.len() + length))
+}
+
 /// Each password under its machine.
-pub fn netrc(text: &str) -> Value {
+pub fn netrc(text: &str) -> (Value, Option<String>) {
     let (mut words, mut rest) = (Vec::new(), text.trim_start());
     while !rest.is_empty() {
         let is_value = matches!(words.last(), Some(&"password"));
@@ -80,16 +105,17 @@ pub fn netrc(text: &str) -> Value {
         rest = rest.trim_start();
     }
     let (mut machine, mut passwords, mut words) = ("default", Vec::new(), words.into_iter());
+    let mut problem = None;
     while let Some(word) = words.next() {
         match word.to_lowercase().as_str() {
             "default" => machine = "default",
             "machine" => machine = words.next().unwrap_or_default(),
             "password" => passwords.push(entry(machine, entry("password", words.next().into()))),
-            "login" | "account" => drop(words.next()),
-            _ => {}
+            "login" | "account" | "port" | "protocol" | "method" => drop(words.next()),
+            _ => problem = Some("it has a word that is no part of a login".into()),
         }
     }
-    passwords.into()
+    (passwords.into(), problem)
 }
 
 /// What is inside the quotes that `text` starts with, and what follows them.

@@ -7,15 +7,17 @@ use yaml_rust2::parser::{Event, Parser};
 
 use super::DEEPEST;
 
-/// A few lines of aliases can stand for gigabytes.
-const MOST_ALIASED_BYTES: usize = 1 << 20;
+/// A few lines of aliases can stand for gigabytes, and so can anchors within anchors, as each is a copy.
+const MOST_COPIED_BYTES: usize = 1 << 20;
 
 struct Reader<'a> {
     parser: Parser<std::str::Chars<'a>>,
-    /// With each value's size.
-    anchors: HashMap<usize, (Value, usize)>,
+    /// With each value's size and height.
+    anchors: HashMap<usize, (Value, usize, usize)>,
     bytes: usize,
-    aliased: usize,
+    copied: usize,
+    /// The greatest depth within the value that is being read.
+    reached: usize,
 }
 
 /// A list of its documents.
@@ -24,7 +26,8 @@ pub fn parse(text: &str) -> Option<Value> {
         parser: Parser::new_from_str(text),
         anchors: HashMap::new(),
         bytes: 0,
-        aliased: 0,
+        copied: 0,
+        reached: 0,
     };
     let mut documents = Vec::new();
     loop {
@@ -44,6 +47,7 @@ impl Reader<'_> {
     fn value(&mut self, event: Event, depth: usize) -> Option<Value> {
         let before = self.bytes;
         self.bytes += 1;
+        let outer = std::mem::replace(&mut self.reached, depth);
         let (anchor, value): (usize, Value) = match event {
             _ if depth > DEEPEST => return None,
             Event::Scalar(text, _, anchor, _) => {
@@ -51,9 +55,11 @@ impl Reader<'_> {
                 (anchor, text.into())
             }
             Event::Alias(anchor) => {
-                let (value, size) = self.anchors.get(&anchor)?;
-                (self.bytes, self.aliased) = (self.bytes + size, self.aliased + size);
-                return (self.aliased <= MOST_ALIASED_BYTES).then(|| value.clone());
+                let (value, size, height) = self.anchors.get(&anchor)?;
+                (self.bytes, self.copied) = (self.bytes + size, self.copied + size);
+                self.reached = outer.max(depth + height);
+                let fits = self.copied <= MOST_COPIED_BYTES && self.reached <= DEEPEST;
+                return fits.then(|| value.clone());
             }
             Event::SequenceStart(anchor, _) => {
                 (anchor, self.until(&Event::SequenceEnd, depth)?.into())
@@ -69,8 +75,12 @@ impl Reader<'_> {
             _ => return None,
         };
         if anchor > 0 {
-            self.anchors.insert(anchor, (value.clone(), self.bytes - before));
+            let size = self.bytes - before;
+            self.copied += size;
+            let copy = (self.copied <= MOST_COPIED_BYTES).then(|| value.clone())?;
+            self.anchors.insert(anchor, (copy, size, self.reached - depth));
         }
+        self.reached = self.reached.max(outer);
         Some(value)
     }
 

@@ -26,7 +26,12 @@ pub fn json(audit: &Audit) -> String {
     if let Some(advice) = &audit.advice {
         report["hardening"] = json!(advice);
     }
-    format!("{report:#}")
+    // Serde escapes the first 32 control characters alone.
+    let escape = |c| match c != '\n' && is_unprintable(c) {
+        true => format!("\\u{:04x}", u32::from(c)),
+        false => c.to_string(),
+    };
+    format!("{report:#}").chars().map(escape).collect()
 }
 
 pub fn text(audit: &Audit) -> String {
@@ -40,7 +45,8 @@ pub fn text(audit: &Audit) -> String {
         lines.push(format!("{:23}{}", "", place(finding)));
     }
     if audit.findings.is_empty() {
-        lines.push("No plaintext credential and no sign of infection was found.".into());
+        let limit = if audit.not_checked.is_empty() { "" } else { " in what could be checked" };
+        lines.push(format!("No plaintext credential and no sign of infection was found{limit}."));
     } else {
         let order: Vec<_> = audit.rotation().keys().map(name).collect();
         lines.extend([
@@ -84,6 +90,12 @@ fn place(Finding { path, entry, .. }: &Finding) -> String {
 /// A file's name must not drive the terminal, or start a line of its own.
 pub fn printable(text: &str) -> String {
     text.chars()
-        .map(|c| if c.is_control() { c.escape_unicode().to_string() } else { c.to_string() })
+        .map(|c| if is_unprintable(c) { c.escape_unicode().to_string() } else { c.to_string() })
         .collect()
+}
+
+/// Control characters, Unicode's line ends, and the marks that reorder a line.
+fn is_unprintable(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

@@ -53,7 +53,7 @@ pub const PLANTED: &[(&str, &str, &str, &str)] = &[
         "",
         r#"{"RefreshToken": {"a": {"secret": "§", "realm": "b"}}}"#,
     ),
-    ("cloud", "~/.terraformrc", "", "credentials \"t.test\" {\n  token = \"§\"\n}\n"),
+    ("cloud", "~/.terraformrc", "", "credentials \"t.test\" { token = \"§\"\n}\n"),
     ("cloud", "~/.pulumi/credentials.json", "pul-", r#"{"accessTokens": {"https://p.test": "§"}}"#),
     ("kubernetes", "~/.kube/config", "", "users:\n- name: me\n  user:\n    token: §\n"),
     (
@@ -71,7 +71,7 @@ pub const PLANTED: &[(&str, &str, &str, &str)] = &[
     ),
     ("paas", "~/.fly/config.yml", "", "access_token: §\n"),
     ("paas", "~/.render/cli.yaml", "", "api:\n  key: §\n"),
-    ("paas", "~/_netrc", "HRKU-", "machine api.heroku.com login me password §"),
+    ("paas", "~/_netrc", "", "machine api.heroku.com login me password §"),
     ("paas", "~/.config/netlify/config.json", "", r#"{"users": {"a": {"auth": {"token": "§"}}}}"#),
     (
         "ai",
@@ -86,6 +86,31 @@ pub const PLANTED: &[(&str, &str, &str, &str)] = &[
         r#"{"cacheToken": "a1", "mcpServers": {"a": {"headers": {"Authorization": "Bearer §"}}}}"#,
     ),
     ("ai", "~/.codex/config.toml", "", "[mcp_servers.a.env]\nSHOP_API_KEY = '§'\n"),
+    ("registry", "~/.config/pnpm/auth.ini", "", "//r.test/:_authToken=§\n"),
+    (
+        "registry",
+        "~/.config/pnpm/config.yaml",
+        "",
+        "_auth: {'https://r.test': {'@': {authToken: §}}}",
+    ),
+    ("registry", "~/.yarnrc", "", "\"//r.test/:_authToken\" \"§\"\n"),
+    ("registry", "~/.bunfig.toml", "", "[install.registry]\ntoken = '§'\n"),
+    ("registry", "~/.cargo/config.toml", "", "[registry]\ntoken = '§'\n"),
+    ("registry", "app/auth.json", "", r#"{"gitlab-token": {"g.test": {"token": "§"}}}"#),
+    ("github", "~/.config/git/credentials", "", "https://§:@git.test\n"),
+    ("cloud", "~/.aws/config", "", "[profile a]\naws_session_token = § # mine\n"),
+    ("cloud", "~/.aws/login/cache/a.json", "", r#"{"accessToken": {"secretAccessKey": "§"}}"#),
+    ("kubernetes", "~/.kube/a.yaml", "", "exec: {env: [{name: A_TOKEN, value: §}]}"),
+    ("kubernetes", "~/.kube/b.yml", "", "exec: {args: [--oidc-client-secret=§]}"),
+    ("ai", "app/.mcp.json", "", r#"{"args": ["--header", "Authorization:Bearer §"]}"#),
+    (
+        "ai",
+        "app/.claude/settings.local.json",
+        "sk-",
+        r#"{"allow": ["Bash(curl -H 'a: §' a.test)"]}"#,
+    ),
+    ("dotenv", "app/.env-prod", "", "A_TOKEN: §\n"),
+    ("dotenv", "app/.envrc", "", "export\tA_TOKEN=§\n"),
     (
         "dotenv",
         "app/api/.env.local",
@@ -114,52 +139,6 @@ fn each_tools_secret_is_found_however_its_file_was_saved() {
             assert!(column(&report, "not_checked", "path").is_empty(), "{file}: {report}");
         }
     }
-}
-
-#[test]
-fn placeholders_and_plain_settings_are_no_findings() {
-    let mut machine = Machine::new();
-    machine.write("~/.npmrc", "//r.test/:_authToken=${NPM_TOKEN}\nregistry=https://r.test/\n");
-    machine.write("~/.cursor/mcp.json", r#"{"env": {"A_KEY": "${env:A}", "B_TOKEN": "<token>"}, "headers": {"Authorization": "Bearer ${B}"}}"#);
-    machine.write("~/.config/gh/hosts.yml", "git.test:\n    user: me\n");
-    machine.write("app/.env.example", format!("API_KEY={}", dummy("sk-")));
-    machine.write("app/node_modules/a/.env", format!("API_KEY={}", dummy("sk-")));
-    let settings = [
-        "A_SECRET=",
-        "B_SECRET=changeme",
-        "C_KEY=your-api-key",
-        "D_TOKEN=$OTHER",
-        "E_TOKEN=ghp_xxxxxxxxxxxxxxxxxxxxxxxx",
-        "TOKEN_TTL=1h",
-        "MAX_TOKENS=100",
-        "URL=postgres://me@db.test/a",
-        "DB=postgres://me:${PASSWORD}@db.test",
-        "SSL_KEY=/etc/a.pem",
-        "NEXT_PUBLIC_API_KEY=abc",
-        "PWD=/a",
-        "SSH_AUTH_SOCK=/a",
-        "AUTHOR=me",
-    ];
-    machine.write("app/.env", settings.join("\n"));
-    machine.variables = settings
-        .iter()
-        .map(|line| line.split_once('=').map(|(a, b)| (a.into(), b.into())).unwrap())
-        .collect();
-    assert_eq!(machine.json(&[])["findings"], serde_json::json!([]));
-}
-
-#[test]
-fn the_environment_is_searched_and_says_where_files_have_moved() {
-    let (mut machine, token) = (Machine::new(), dummy("ghs_"));
-    machine.write("elsewhere/kube", format!("users: [{{user: {{token: {}}}}}]", dummy("")));
-    machine.variables = vec![
-        ("ANYTHING".into(), token.clone()),
-        ("KUBECONFIG".into(), machine.path("elsewhere/kube").display().to_string()),
-    ];
-    let report = machine.json(&[]);
-    assert_eq!(column(&report, "findings", "category"), ["kubernetes", "env"]);
-    assert_eq!(report["findings"][1]["fingerprint"], fingerprint(&token));
-    assert_eq!(column(&machine.json(&["--home", "../home"]), "findings", "category"), ["env"]);
 }
 
 #[test]

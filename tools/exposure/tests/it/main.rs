@@ -6,3 +6,5 @@ mod infection;
 mod machine;
 mod reports;
 mod safety;
+mod settings;
+mod strange_files;

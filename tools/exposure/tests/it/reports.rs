@@ -108,3 +108,34 @@ fn each_hardening_fix_ends_its_advice() {
         .write("app/.github/workflows/a.yml", workflow("", ""));
     assert_eq!(column(&machine.json(&["--harden"]), "hardening", "check"), ["ignore-scripts"]);
 }
+
+#[test]
+fn hardening_reads_each_package_managers_own_settings() {
+    let machine = Machine::new();
+    machine.write("~/.npmrc", "min-release-age=3").write("app/a/pnpm-lock.yaml", "");
+    machine.write("~/.config/pnpm/config.yaml", "minimumReleaseAge: 4320\nignoreScripts: true");
+    machine.write("app/b/yarn.lock", "").write("app/b/.yarnrc", "ignore-scripts true");
+    let report = machine.json(&["--harden"]);
+    assert_eq!(column(&report, "hardening", "check"), ["ignore-scripts", "release-age"]);
+    assert!(column(&report, "hardening", "fix")[1].starts_with("Yarn 1 has no such setting"));
+}
+
+#[test]
+fn a_workflows_steps_are_known_as_people_write_them() {
+    for (step, secret, checks) in [
+        ("run: pnpm --filter web install", "${{ secrets.A }}", &["ci-install-secrets"][..]),
+        ("run: sudo npm --prefix web ci", "${{ github.token }}", &["ci-install-secrets"]),
+        ("run: yarn npm publish", "${{ secrets.A }}", &["trusted-publishing"]),
+        ("uses: changesets/action@v1", "${{ secrets.A }}", &["trusted-publishing"]),
+        ("run: yarn --version", "${{ secrets.A }}", &[]),
+        ("run: npm ci", "secrets.json", &[]),
+    ] {
+        let machine = Machine::new();
+        machine.write("~/.npmrc", "ignore-scripts\nmin-release-age=3");
+        let workflow = format!(
+            "jobs:\n  a:\n    steps:\n    - {step}\n      env:\n        NPM_TOKEN: {secret}\n"
+        );
+        let report = machine.write("app/.github/workflows/a.yml", workflow).json(&["--harden"]);
+        assert_eq!(column(&report, "hardening", "check"), checks, "{step}");
+    }
+}

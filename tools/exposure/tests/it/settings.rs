@@ -1,0 +1,80 @@
+use crate::machine::{Machine, column, dummy, fingerprint};
+
+#[test]
+fn placeholders_and_plain_settings_are_no_findings() {
+    let mut machine = Machine::new();
+    machine.write("~/.npmrc", "//r.test/:_authToken=${NPM_TOKEN}\nregistry=https://r.test/\n");
+    machine.write("~/.cursor/mcp.json", r#"{"env": {"A_KEY": "${env:A}", "B_TOKEN": "<token>"}, "headers": {"Authorization": "Bearer ${B}"}}"#);
+    machine.write("~/.config/gh/hosts.yml", "git.test:\n    user: me\n");
+    machine.write("app/.env.example", format!("API_KEY={}", dummy("sk-")));
+    machine.write("app/node_modules/a/.env", format!("API_KEY={}", dummy("sk-")));
+    machine.write("app/locales/en/auth.json", r#"{"password": "Password"}"#);
+    machine.write("app/.mcp.json", r#"{"a": {"args": ["--token"]}, "b": {"args": ["server.js"]}}"#);
+    let settings = [
+        "A_SECRET=",
+        "B_SECRET=changeme",
+        "C_KEY=your-api-key",
+        "D_TOKEN=$OTHER",
+        "E_TOKEN=ghp_xxxxxxxxxxxxxxxxxxxxxxxx",
+        "TOKEN_TTL=1h",
+        "MAX_TOKENS=100",
+        "URL=postgres://me@db.test/a",
+        "DB=postgres://me:${PASSWORD}@db.test",
+        "SSL_KEY=/etc/a.pem",
+        "NEXT_PUBLIC_API_KEY=abc",
+        "PWD=/a",
+        "SSH_AUTH_SOCK=/a",
+        "AUTHOR=me",
+        "STARSHIP_SESSION_KEY=1234567890123456",
+        "GITHUB_SECRET_SOURCE=Actions",
+        "GOOGLE_APPLICATION_CREDENTIALS=key.json",
+        "SSH_KEY=/home/me/key",
+        "USE_AUTH=maybe",
+        "CORS_CREDENTIALS=include",
+        "PASSWORD_MIN_LEN=8",
+        "MENU_KEY=ctrl-t",
+        "F_KEY=ghp_<token>",
+        "PACKAGE=https://r.test:8080/@shop/a",
+    ];
+    machine.write("app/.env", settings.join("\n"));
+    machine.variables = settings
+        .iter()
+        .map(|line| line.split_once('=').map(|(a, b)| (a.into(), b.into())).unwrap())
+        .collect();
+    assert_eq!(machine.json(&[])["findings"], serde_json::json!([]));
+}
+
+#[test]
+fn the_environment_is_searched_and_says_where_files_have_moved() {
+    let (mut machine, token) = (Machine::new(), dummy("ghs_"));
+    machine.write("elsewhere/kube", format!("users: [{{user: {{token: {}}}}}]", dummy("")));
+    machine.variables = vec![
+        ("ANYTHING".into(), token.clone()),
+        ("KUBECONFIG".into(), machine.path("elsewhere/kube").display().to_string()),
+    ];
+    let report = machine.json(&[]);
+    assert_eq!(column(&report, "findings", "category"), ["kubernetes", "env"]);
+    assert_eq!(report["findings"][1]["fingerprint"], fingerprint(&token));
+    assert_eq!(column(&machine.json(&["--home", "../home"]), "findings", "category"), ["env"]);
+}
+
+#[test]
+fn a_secret_is_found_within_a_longer_value_and_under_a_loose_name() {
+    for (name, value) in [
+        ("DB", "postgres://me:a#b/§@db.test/a"),
+        ("DB", "jdbc:sqlserver://db.test;password=§"),
+        ("STORAGE", "AccountName=a;AccountKey=§;BlobEndpoint=https://a.test"),
+        ("MAPS", "https://a.test/?key=§"),
+        ("CHAT", "https://a.test/api/webhooks/1/§"),
+        ("DOCKER_AUTH_CONFIG", r#"{"auths": {"https://r.test": {"auth": "§"}}}"#),
+        ("ACCOUNT", r#"{"private_key": "-----BEGIN PRIVATE KEY-----§", "uri": "https://a.test"}"#),
+        ("SHOP_KEY_2", "§"),
+        ("SECRETKEY", "§"),
+        ("VAULT_SECRET_ID", "§"),
+        ("DB_PW", "%a§%"),
+    ] {
+        let mut machine = Machine::new();
+        machine.variables.push((name.into(), value.replace('§', &dummy(""))));
+        assert_eq!(column(&machine.json(&[]), "findings", "entry"), [name], "{value}");
+    }
+}
