@@ -27,6 +27,9 @@ impl Cluster {
     pub fn start() -> Result<Self> {
         let mock = MockCluster::new(1)?;
         mock.create_topic("orders", PARTITIONS, 1)?;
+        if let Err(error) = answer_at_once(&mock.bootstrap_servers()) {
+            println!("The mock may hold its answers back, which lowers the rate: {error}");
+        }
         let producer = ClientConfig::new()
             .set("bootstrap.servers", mock.bootstrap_servers())
             .set("enable.idempotence", "true")
@@ -34,6 +37,28 @@ impl Cluster {
             .create()?;
         Ok(Self { producer, mock, emptied: 0 })
     }
+}
+
+/// Sets `TCP_NODELAY`, as a real broker does. The mock has no such setting, but its connections inherit it from its
+/// listener, which is one of this process's files.
+#[cfg(target_os = "linux")]
+fn answer_at_once(address: &str) -> Result<()> {
+    use rustix::process::{PidfdFlags, PidfdGetfdFlags, getpid, pidfd_getfd, pidfd_open};
+
+    let (address, process) = (address.parse()?, pidfd_open(getpid(), PidfdFlags::empty())?);
+    let listener = (std::fs::read_dir("/proc/self/fd")?)
+        .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+        .filter_map(|number| pidfd_getfd(&process, number, PidfdGetfdFlags::empty()).ok())
+        .map(std::net::TcpStream::from)
+        .find(|socket| {
+            socket.local_addr().is_ok_and(|own| own == address) && socket.peer_addr().is_err()
+        });
+    Ok(anyhow::Context::context(listener, "its socket is out of reach")?.set_nodelay(true)?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn answer_at_once(_: &str) -> Result<()> {
+    anyhow::bail!("only Linux lets the benchmark set TCP_NODELAY on it")
 }
 
 impl Subject for Cluster {

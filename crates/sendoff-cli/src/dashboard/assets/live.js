@@ -1,13 +1,14 @@
+/// <reference lib="dom" />
 // Refreshes the overview in place, and adds "Choose all". Every page works without it.
 /* global document, location, DOMParser, getSelection */
 
 const REFRESH_MS = 2000;
 const PATIENCE_MS = 10_000;
 
-for (const button of document.querySelectorAll("button.all")) {
+for (const button of /** @type {NodeListOf<HTMLButtonElement>} */ (document.querySelectorAll("button.all"))) {
   button.hidden = false;
   button.addEventListener("click", () => {
-    const boxes = [...button.form.querySelectorAll("[type=checkbox]")];
+    const boxes = [...(button.form?.querySelectorAll("input") ?? [])].filter((input) => input.type === "checkbox");
     const checked = boxes.some((box) => !box.checked);
     for (const box of boxes) box.checked = checked;
   });
@@ -23,15 +24,14 @@ async function refresh(live) {
 
   // Someone may be copying an error, or be in the middle of a click.
   const selection = getSelection();
-  if ((!selection.isCollapsed && live.contains(selection.anchorNode)) || live.matches(":active")) return;
-  const focused = live.contains(document.activeElement) ? document.activeElement.href : undefined;
+  if ((selection?.isCollapsed === false && live.contains(selection.anchorNode)) || live.matches(":active")) return;
+  const focused = [...live.querySelectorAll("a")].find((link) => link === document.activeElement)?.href;
   live.replaceChildren(...fresh.childNodes);
   [...live.querySelectorAll("a")].find((link) => link.href === focused)?.focus({ preventScroll: true });
 }
 
-const live = document.getElementById("live");
-if (live) {
-  const [pause, stale] = ["pause", "stale"].map((id) => document.getElementById(id));
+const [live, pause, stale] = ["live", "pause", "stale"].map((id) => document.getElementById(id));
+if (live && pause && stale) {
   let paused = false;
   pause.hidden = false;
   pause.addEventListener("click", () => {
