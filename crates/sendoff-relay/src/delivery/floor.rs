@@ -4,7 +4,15 @@
 //! vacuum off. Starting above them keeps a poll's cost independent of history. But ids are taken before commit,
 //! so the floor may pass an id only when every transaction that could hold it has ended.
 
+use std::time::Duration;
+
 use crate::message::RowId;
+
+/// The floor is only a hint, so now and then a scan starts at the bottom and finds rows that were made pending by hand.
+/// Under an old snapshot that is slow, so it is kept to a thousandth of the time.
+pub fn full_scan_gap(last_took: Duration) -> Duration {
+    (last_took * 1000).clamp(Duration::from_secs(30), Duration::from_secs(600))
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TransactionId(pub i64);

@@ -12,7 +12,7 @@ mod sweep;
 
 pub use backoff::Backoff;
 pub use bell::{Activity, Bell};
-pub use floor::{Horizon, Scan, Sight, TransactionId};
+pub use floor::{Horizon, Scan, Sight, TransactionId, full_scan_gap};
 pub use owner::Owner;
 pub use ports::{
     Batch, Claim, Destination, Direction, Fault, Inspection, Job, Lease, Ledger, Page, Recovery,

@@ -17,7 +17,8 @@ use super::destination::{KeyedDestination, Queue, Verdict};
 use super::exchange::{Fate, Item, Request, Response};
 use super::hand::Hand;
 use super::schedule::Schedule;
-use crate::delivery::{Activity, Backoff, Bell, Fault, Scan, Term};
+use crate::delivery::{Activity, Backoff, Bell, Fault, Scan, Term, full_scan_gap};
+use crate::message::RowId;
 use crate::monitor::Meter;
 use crate::outage::OutageLog;
 use crate::outbox::KeyedLedger;
@@ -25,8 +26,6 @@ use crate::spans::Spans;
 
 /// How long a hand may be full of messages that wait behind slow ones, before they make way.
 const CROWDED_FOR: Duration = Duration::from_millis(250);
-/// The floor is only a hint. This finds rows that someone made pending by hand.
-const FULL_SCAN: Duration = Duration::from_secs(30);
 /// Each failure is on its row. The log tells of one now and then.
 const COMPLAINT_GAP: Duration = Duration::from_secs(30);
 
@@ -48,7 +47,9 @@ struct State {
     /// The stall that the outbox shows.
     stall: Option<String>,
     crowded_since: Option<Instant>,
+    /// The relay's own full scan passes over a queue that has rows in hand.
     full_scan_at: Instant,
+    asked_at: Instant,
     /// When a retry, and when a dead letter, may next be logged.
     complain_at: [Instant; 2],
 }
@@ -80,6 +81,7 @@ impl KeyedOwner {
             stall: None,
             crowded_since: None,
             full_scan_at: now,
+            asked_at: now,
             complain_at: [now; 2],
         };
         let mut calls = FuturesUnordered::new();
@@ -225,8 +227,8 @@ impl KeyedOwner {
     }
 
     fn request(&self, state: &mut State, now: Instant) -> (Request, Option<Scan>) {
+        state.asked_at = now;
         if state.full_scan_at <= now {
-            state.full_scan_at = now + FULL_SCAN;
             self.bell.reset_floor();
         }
         let stall = Some(self.stall(state, now)).filter(|stall| *stall != state.stall);
@@ -258,6 +260,9 @@ impl KeyedOwner {
         state.agenda.finished(scan.is_some(), !request.in_hand.is_empty(), &response, now);
         if let Some(scan) = scan {
             self.bell.end_scan(scan, response.cut_after);
+            if scan.from == RowId::default() {
+                state.full_scan_at = now + full_scan_gap(now - state.asked_at);
+            }
         }
         if !response.as_expected {
             // Rows changed under us. After a restore, their ids may now belong to other messages.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::board::Board;
-use crate::delivery::{Activity, Backoff};
+use crate::delivery::{Activity, Backoff, full_scan_gap};
 use crate::message::{QueueName, RowId};
 use crate::outbox::{BellSet, DatabaseError, Source};
 
@@ -16,15 +16,13 @@ const FASTEST: Duration = Duration::from_millis(3);
 const SLOWEST_AWAKE: Duration = Duration::from_millis(16);
 /// With no doorbell, as behind a pooler.
 const SLOWEST_DEAF: Duration = Duration::from_millis(50);
-/// The floor is only a hint. This finds rows that someone made pending by hand.
-const FULL_SCAN: Duration = Duration::from_secs(30);
 /// For this long after a probe found work in a queue, its owner is rung without one while it is busy.
 /// Not for ever: an empty read is also busy, so each ring would bring on the next.
 const BENEFIT_OF_DOUBT: Duration = Duration::from_millis(100);
 
 pub(super) async fn poll(source: &Source, board: &Board, safety_interval: Duration) {
     let mut pace = Backoff::new(FASTEST, SLOWEST_DEAF);
-    let (mut next_safety, mut next_full) = (Instant::now(), Instant::now() + FULL_SCAN);
+    let mut next_safety = Instant::now();
     let (mut had_work, mut next_doubt) = (HashSet::new(), Instant::now());
     loop {
         let started = Instant::now();
@@ -34,11 +32,10 @@ pub(super) async fn poll(source: &Source, board: &Board, safety_interval: Durati
         }
         let mut bells = board.take_owed();
         let safety = started >= next_safety;
-        let full = safety && started >= next_full;
         if safety {
             (bells, next_safety) = (BellSet::ALL, started + safety_interval);
         }
-        match look(source, board, bells, full, &mut had_work).await {
+        match look(source, board, bells, false, &mut had_work).await {
             Ok(true) => pace.reset(),
             Ok(false) => {}
             Err(error) => {
@@ -47,11 +44,6 @@ pub(super) async fn poll(source: &Source, board: &Board, safety_interval: Durati
                 next_safety = started;
                 continue;
             }
-        }
-        if full {
-            // Under an old snapshot it is slow, so it is kept to a thousandth of the time.
-            next_full =
-                Instant::now() + FULL_SCAN.max(started.elapsed() * 1000).min(20 * FULL_SCAN);
         }
 
         let wait = match board.silent() {
@@ -68,6 +60,19 @@ pub(super) async fn poll(source: &Source, board: &Board, safety_interval: Durati
     }
 }
 
+/// Apart from `poll`, so that new messages do not wait for it.
+pub(super) async fn scan_in_full(source: &Source, board: &Board, safety_interval: Duration) {
+    let mut took = Duration::ZERO;
+    loop {
+        sleep(full_scan_gap(took).max(safety_interval)).await;
+        let started = Instant::now();
+        if let Err(error) = look(source, board, BellSet::ALL, true, &mut HashSet::new()).await {
+            source.fault(&error);
+        }
+        took = started.elapsed();
+    }
+}
+
 /// Rings each of these bells' queues that may have work. Returns whether any had.
 async fn look(
     source: &Source,
@@ -80,7 +85,7 @@ async fn look(
     let mut found = false;
     queues.retain(|(queue, bell)| match bell.activity() {
         Activity::Stalled => false,
-        Activity::Busy if !full && had_work.contains(queue) => {
+        Activity::Busy if had_work.contains(queue) => {
             bell.ring();
             found = true;
             false

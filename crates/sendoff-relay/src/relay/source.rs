@@ -66,6 +66,7 @@ pub(super) async fn serve(
             supervisor.run(tuning.poll_interval),
             listener::listen(&config.database, tuning.timeout, &board),
             poller::poll(&source, &board, tuning.poll_interval),
+            poller::scan_in_full(&source, &board, tuning.poll_interval),
             poller::follow_horizon(&source),
             expire(&source, &board, tuning.retention),
             source.expire_claims(),
