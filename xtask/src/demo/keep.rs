@@ -19,7 +19,7 @@ pub async fn run(
     let mut relay = sendoff.listening_relay(&address).await?;
     let _worker = start_worker(redis).await?;
     println!("\nexport DATABASE_URL={}\nexport REDIS_URL={}", postgres.url(), redis.url());
-    println!("\nThe dashboard is at http://{address}. Orders keep coming until Ctrl-C.");
+    println!("\nOrders keep coming until Ctrl-C. The dashboard is at http://{address}");
 
     let (mut database, mut next) = (postgres.client().await?, last_order + 1);
     loop {
