@@ -12,6 +12,7 @@ use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::message::Headers;
 use rdkafka::mocking::MockCluster;
 use rdkafka::producer::DefaultProducerContext;
+use rdkafka::types::{RDKafkaApiKey, RDKafkaRespErr};
 use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
 
 use super::scene::{Received, Scene, Target};
@@ -101,11 +102,18 @@ impl Target for Cluster {
     }
 
     async fn go_down(&mut self) {
-        (1..=3).for_each(|broker| self.mock().broker_down(broker).unwrap());
+        // The brokers hang up on everyone. `broker_down` binds its port anew, and aborts if a process that
+        // another test is starting still holds the old socket.
+        let hang_ups = [RDKafkaRespErr::RD_KAFKA_RESP_ERR__TRANSPORT; 5000];
+        for request in [RDKafkaApiKey::ApiVersion, RDKafkaApiKey::Produce] {
+            self.mock().request_errors(request, &hang_ups);
+        }
     }
 
     async fn come_back(&mut self) {
-        (1..=3).for_each(|broker| self.mock().broker_up(broker).unwrap());
+        for request in [RDKafkaApiKey::ApiVersion, RDKafkaApiKey::Produce] {
+            self.mock().clear_request_errors(request);
+        }
     }
 
     async fn poison(&mut self) -> String {
