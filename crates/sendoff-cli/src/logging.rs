@@ -63,10 +63,10 @@ pub fn start(
         // Its complaint about a closed stderr would go to stderr, and panic.
         .log_internal_errors(false);
     match format {
-        LogFormat::Text => log.finish().with(without_secrets()).init(),
+        LogFormat::Text => log.finish().with(by_library(level)).init(),
         LogFormat::Json => {
             let log = log.fmt_fields(JsonFields::new()).event_format(json_log::Format);
-            log.finish().with(without_secrets()).init();
+            log.finish().with(by_library(level)).init();
             std::panic::set_hook(Box::new(|panic| {
                 json_log::Line::default().print_fatal(&panic.to_string());
             }));
@@ -105,10 +105,13 @@ fn choose<T: ValueEnum>(
 
 /// Other libraries' debug lines can hold URLs, passwords and payloads. The brokers' clients also
 /// log every failed try, which the relay reports once.
-fn without_secrets() -> Targets {
+fn by_library(level: LevelFilter) -> Targets {
     let silenced = ["async_nats", "lapin", "amq_protocol"].map(|name| (name, LevelFilter::OFF));
+    // rmcp logs each step, and MCP clients show stderr as errors.
+    let mcp = if level >= LevelFilter::DEBUG { LevelFilter::INFO } else { LevelFilter::OFF };
     Targets::new()
         .with_default(LevelFilter::INFO)
         .with_target("sendoff", LevelFilter::TRACE)
+        .with_target("rmcp", mcp)
         .with_targets(silenced)
 }

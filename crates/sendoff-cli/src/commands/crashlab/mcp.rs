@@ -37,9 +37,6 @@ struct Explain {
 }
 
 pub async fn serve(allow_remote: bool) -> miette::Result<()> {
-    // rmcp logs each step at INFO, and clients show stderr as errors. The runtime has this one thread.
-    let _quiet = (!tracing::enabled!(tracing::Level::DEBUG))
-        .then(|| tracing::subscriber::set_default(tracing::subscriber::NoSubscriber::new()));
     let server =
         Server { allow_remote, turn: Mutex::default() }.serve(rmcp::transport::stdio()).await;
     server.into_diagnostic()?.waiting().await.map(drop).into_diagnostic()
