@@ -4,7 +4,7 @@ import type { Slot } from "./slots.js";
 import { ancestors, descendants, is, isWritten, keyOf, methodOf, type Node, unwrap, written } from "./syntax.js";
 
 /** The body of the class that a `this` belongs to, or that is named from within. */
-export function classOf(node: Node): Node | undefined {
+export function classBodyOf(node: Node): Node | undefined {
   if (is(node, "Identifier")) {
     const named = [...ancestors(node)].find((outer) => is(outer, "ClassDeclaration") && outer.id?.name === node.name);
     return is(named, "ClassDeclaration") ? named.body : undefined;
@@ -29,7 +29,7 @@ function isGlobal(field: Node): boolean {
 
 /** `this.name` in a class that inherits nothing. */
 function isOwnFieldOfAnother(node: Node): boolean {
-  const owner = is(node, "MemberExpression") ? classOf(unwrap(node.object))?.parent : undefined;
+  const owner = is(node, "MemberExpression") ? classBodyOf(unwrap(node.object))?.parent : undefined;
   return is(owner, "ClassDeclaration", "ClassExpression") && owner.superClass === null;
 }
 
@@ -53,16 +53,16 @@ export function fieldSlots(source: SourceCode, body: Node): Map<string, Slot> {
     } else if (is(node, "TSParameterProperty") && is(node.parameter, "Identifier")) {
       slot(node.parameter.name).declarations.push(node, node.parameter);
       slot(node.parameter.name).values.push(undefined);
-    } else if (is(node, "MemberExpression") && classOf(unwrap(node.object)) === body) {
+    } else if (is(node, "MemberExpression") && classBodyOf(unwrap(node.object)) === body) {
       if (isWritten(node)) slot(keyOf(node)).values.push(written(node));
       else (keyOf(node) === undefined ? unseenReads : slot(keyOf(node)).reads).push(node);
-    } else if (classOf(node) === body && isHandedOn(node)) {
+    } else if (classBodyOf(node) === body && isHandedOn(node)) {
       unseenReads.push(node);
     }
   }
   // `service.worker` elsewhere in the file may be this field.
   for (const node of descendants(source, source.ast as unknown as Node)) {
-    const field = is(node, "MemberExpression") && classOf(unwrap(node.object)) !== body ? slots.get(keyOf(node) ?? "") : undefined;
+    const field = is(node, "MemberExpression") && classBodyOf(unwrap(node.object)) !== body ? slots.get(keyOf(node) ?? "") : undefined;
     if (!field || isPrivate(field) || isOwnFieldOfAnother(node)) continue;
     if (isWritten(node)) field.values.push(undefined);
     else field.reads.push(node);

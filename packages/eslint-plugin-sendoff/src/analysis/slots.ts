@@ -1,6 +1,6 @@
 // A slot is a variable or a class field: a place whose reads and writes in this file can all be listed.
 import type { Scope, SourceCode } from "eslint";
-import { classOf, fieldSlots } from "./fields.js";
+import { classBodyOf, fieldSlots } from "./fields.js";
 import { is, keyOf, type Node, plain, unwrap, written } from "./syntax.js";
 
 export type Slot = {
@@ -27,7 +27,7 @@ export function variableOf(source: SourceCode, node: Node): Scope.Variable | und
 export function slotOf(source: SourceCode, node: Node): Slot | undefined {
   const variable = variableOf(source, node);
   if (variable) return variableSlot(variable);
-  const body = is(node, "PropertyDefinition") ? node.parent : is(node, "MemberExpression") && classOf(unwrap(node.object));
+  const body = is(node, "PropertyDefinition") ? node.parent : is(node, "MemberExpression") && classBodyOf(unwrap(node.object));
   const name = keyOf(node);
   if (!body || name === undefined) return undefined;
   if (!fields.has(body)) fields.set(body, fieldSlots(source, body));
